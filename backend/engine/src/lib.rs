@@ -1,0 +1,1 @@
+//! Python bindings. Private to Sealtrace: its interface may change in any release.

@@ -1,0 +1,1 @@
+//! Turns evidence into index rows. Private to Sealtrace: its interface may change in any release.

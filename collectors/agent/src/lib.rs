@@ -1,0 +1,1 @@
+//! The host agent. Private to Sealtrace: its interface may change in any release.

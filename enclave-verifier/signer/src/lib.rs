@@ -1,0 +1,1 @@
+//! Signers that seal records into blocks. Private to Sealtrace: its interface may change in any release.
