@@ -1,0 +1,5 @@
+"""`python -m sealtrace`."""
+
+from sealtrace.cli.main import main
+
+raise SystemExit(main())

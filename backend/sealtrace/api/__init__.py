@@ -1,0 +1,1 @@
+"""The FastAPI application, which joins the features' routes."""

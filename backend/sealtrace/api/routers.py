@@ -1,0 +1,15 @@
+"""Every feature's routes. Their paths are relative to `/api/v1`."""
+
+from importlib import import_module
+
+from fastapi import APIRouter
+
+# Packages that have an `endpoints` module with a `router`.
+FEATURES = [
+    "api",
+    "auth",
+]
+
+
+def routers() -> list[APIRouter]:
+    return [import_module(f"sealtrace.{feature}.endpoints").router for feature in FEATURES]

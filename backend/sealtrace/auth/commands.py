@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
+from sealtrace.auth.schemas import SignInLink
+from sealtrace.cli import output
+from sealtrace.cli.command import Command
+from sealtrace.folder import DataFolder
+from sealtrace.web.address import DEFAULT_LISTEN
+
+if TYPE_CHECKING:
+    from sealtrace.cli.client import Client
+
+
+class SignIn(Command[SignInLink]):
+    def run_here(self, folder: DataFolder) -> SignInLink:
+        from sealtrace.auth import service
+
+        output.warn("No server is running; this link works once `sealtrace serve` is.")
+        return service.create_sign_in_link(folder, f"http://{DEFAULT_LISTEN}")
+
+    def run_remote(self, client: Client) -> SignInLink:
+        return cast(SignInLink, client.post("sign-in-links"))
+
+    def show(self, result: SignInLink) -> None:
+        output.print_line(result["url"])

@@ -1,0 +1,1 @@
+"""The `sealtrace` command."""

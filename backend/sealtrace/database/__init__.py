@@ -1,0 +1,1 @@
+"""SQLite, for the state that cannot be rebuilt from evidence."""

@@ -1,0 +1,5 @@
+"""The `MetaData` on which each feature's repository declares its tables."""
+
+from sqlalchemy import MetaData
+
+metadata = MetaData()

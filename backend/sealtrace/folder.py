@@ -1,0 +1,151 @@
+"""The data folder: everything that Sealtrace stores, owned by one process at a time.
+
+No file in it names the folder's own path, so a copy works wherever it is put.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import threading
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from sealtrace.durable import PARTIAL_SUFFIX, write_private_file
+from sealtrace.errors import BadInput, Conflict
+from sealtrace.progress import Progress
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from sealtrace.database.connections import Database
+    from sealtrace.index.database import Index
+
+FORMAT_VERSION = 1
+FORMAT_FILE = "sealtrace-format"
+LOCK_FILE = "lock"
+SERVER_FILE = "server.json"
+CLI_TOKEN_FILE = "cli-token"
+
+# What a new file system, or a first start that was cut short, leaves in an unused folder.
+_HARMLESS_NAMES = {LOCK_FILE, FORMAT_FILE + PARTIAL_SUFFIX, "lost+found"}
+
+
+class FolderLocked(Conflict):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"The data folder {path} is locked by another sealtrace process; "
+            "wait for it to finish, or choose another folder with --data."
+        )
+
+
+class DataFolder:
+    """An open, locked data folder, safe to share between threads. Use it in a `with` block."""
+
+    def __init__(self, path: Path) -> None:
+        """Open the folder at `path`, making it if it is missing or empty."""
+        self.path = path.absolute()
+        self.evidence_path = self.path / "evidence"
+        self.index_path = self.path / "index"
+        self.progress = Progress()
+        self._opening = threading.RLock()
+        self._index: Index | None = None
+        self._database: Database | None = None
+
+        _refuse_foreign(self.path)
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with ExitStack() as resources:
+            resources.callback(os.close, _lock(self.path))
+            self._prepare()
+            self._resources = resources.pop_all()
+
+    def _prepare(self) -> None:
+        if self.path.stat().st_mode & 0o077:
+            self.path.chmod(0o700)
+        if (self.path / FORMAT_FILE).exists():
+            _check_format(self.path)
+        else:
+            write_private_file(self.path / FORMAT_FILE, f"{FORMAT_VERSION}\n")
+        self.evidence_path.mkdir(mode=0o700, exist_ok=True)
+        # With the lock in hand, this can only be from a server that died or from a copy's source.
+        (self.path / SERVER_FILE).unlink(missing_ok=True)
+
+    @property
+    def index(self) -> Index:
+        """The search index and graph, opened on first use."""
+        with self._opening:
+            if self._index is None:
+                from sealtrace.index.database import Index
+
+                self._index = Index(self.index_path)
+                self._resources.callback(self._index.close)
+            return self._index
+
+    def transaction(self) -> AbstractContextManager[Connection]:
+        """Write to SQLite. All of it is on disk when the block ends, or none if the block raises.
+
+        Writers take turns, so keep the block short and do not nest it.
+        """
+        return self._open_database().transaction()
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        """Read one consistent state of SQLite, without waiting for writers."""
+        return self._open_database().reading()
+
+    def _open_database(self) -> Database:
+        with self._opening:
+            if self._database is None:
+                from sealtrace.database.connections import Database
+
+                self._database = Database(self.path / "sealtrace.db")
+                self._resources.callback(self._database.close)
+            return self._database
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _refuse_foreign(path: Path) -> None:
+    try:
+        names = {entry.name for entry in path.iterdir()}
+    except FileNotFoundError:
+        return
+    except NotADirectoryError:
+        raise BadInput(f"{path} is not a folder; give --data a folder.") from None
+    if FORMAT_FILE not in names and names - _HARMLESS_NAMES:
+        raise BadInput(
+            f"{path} holds other files and is not a Sealtrace data folder; "
+            "give --data a new or empty folder."
+        )
+
+
+def _lock(path: Path) -> int:
+    """The kernel frees this lock when the process ends, however it ends."""
+    descriptor = os.open(path / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise FolderLocked(path) from None
+    return descriptor
+
+
+def _check_format(path: Path) -> None:
+    try:
+        version = int((path / FORMAT_FILE).read_bytes())
+    except ValueError:
+        raise BadInput(
+            f"{path / FORMAT_FILE} does not hold a format number; restore it from a backup."
+        ) from None
+    if version > FORMAT_VERSION:
+        raise BadInput(
+            f"The data folder {path} has format {version}, which is newer than this program's "
+            f"{FORMAT_VERSION}; upgrade Sealtrace."
+        )

@@ -1,0 +1,1 @@
+"""`sealtrace serve`: the server process, and the web app's files."""

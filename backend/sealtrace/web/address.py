@@ -1,0 +1,41 @@
+"""The address that the server listens on."""
+
+import ipaddress
+import re
+import socket
+
+from sealtrace.errors import BadInput
+
+DEFAULT_LISTEN = "127.0.0.1:8470"
+
+
+def listen_on(address: str, *, encrypted: bool) -> socket.socket:
+    """Bind `HOST:PORT`. Only traffic that is `encrypted` on its way may come from other hosts."""
+    host, _, port = address.rpartition(":")
+    if not (host and re.fullmatch("[0-9]{1,5}", port) and int(port) < 1 << 16):
+        raise BadInput(f"'{address}' is not HOST:PORT; write it like {DEFAULT_LISTEN}.")
+    try:
+        family, *_, place = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)[0]
+        if not (encrypted or ipaddress.ip_address(place[0]).is_loopback):
+            raise BadInput(
+                f"Plain HTTP on {address} would expose credentials and evidence; "
+                "add --tls-cert and --tls-key, or --behind-proxy if a proxy ends TLS."
+            )
+        listener = socket.create_server(place, family=family)
+    except (OSError, UnicodeError) as error:
+        reason = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise BadInput(
+            f"Cannot listen on {address} ({reason}); choose another address with --listen."
+        ) from None
+    # Accepted connections inherit this. Without it, each small answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket, *, tls: bool) -> str:
+    """A URL by which this machine reaches `listener`."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    if ":" in host:
+        host = f"[{host}]"
+    return f"{'https' if tls else 'http'}://{host}:{port}"
