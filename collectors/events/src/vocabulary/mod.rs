@@ -1,0 +1,11 @@
+//! The names behind the kernel's numbers.
+
+mod arch;
+mod calls;
+mod errors;
+mod record_types;
+
+pub use arch::{arch_name, arch_number};
+pub use calls::{syscall_name, syscall_number};
+pub use errors::{errno_description, errno_name, errno_number};
+pub use record_types::{record_type_name, record_type_number};
