@@ -1,0 +1,1 @@
+//! Events as Elastic Common Schema fields.

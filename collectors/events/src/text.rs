@@ -1,0 +1,118 @@
+//! Conversions between logged bytes, numbers and text.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// Turns bytes into text so that no two inputs give the same output.
+///
+/// An invalid byte becomes `\xNN`. A real backslash changes, to `\x5c`, only where it would read as such
+/// an escape, so ordinary names (systemd's `\x2d` among them) stay as they are.
+pub fn lossless(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes)
+        && !memchr::memchr_iter(b'\\', bytes).any(|at| reads_as_escape(&bytes[at..]))
+    {
+        return Cow::Borrowed(text);
+    }
+    let mut text = String::with_capacity(bytes.len() + 8);
+    for chunk in bytes.utf8_chunks() {
+        let valid = chunk.valid();
+        for (at, character) in valid.char_indices() {
+            if reads_as_escape(&valid.as_bytes()[at..]) {
+                text.push_str("\\x5c");
+            } else {
+                text.push(character);
+            }
+        }
+        for byte in chunk.invalid() {
+            write!(text, "\\x{byte:02x}").expect("writing to a string cannot fail");
+        }
+    }
+    Cow::Owned(text)
+}
+
+/// The inverse of [`lossless`].
+pub fn original_bytes(text: &str) -> Vec<u8> {
+    let mut rest = text.as_bytes();
+    let mut bytes = Vec::with_capacity(rest.len());
+    while let Some(&first) = rest.first() {
+        if reads_as_escape(rest) {
+            bytes.extend(unhex(&rest[2..4]).unwrap_or_default());
+            rest = &rest[4..];
+        } else {
+            bytes.push(first);
+            rest = &rest[1..];
+        }
+    }
+    bytes
+}
+
+fn reads_as_escape(bytes: &[u8]) -> bool {
+    matches!(
+        bytes,
+        [b'\\', b'x', b'5', b'c', ..] | [b'\\', b'x', b'8' | b'9' | b'a'..=b'f', b'0'..=b'9' | b'a'..=b'f', ..]
+    )
+}
+
+/// Decodes pairs of hex digits; `None` if `digits` holds anything else.
+pub fn unhex(digits: &[u8]) -> Option<Vec<u8>> {
+    if !digits.len().is_multiple_of(2) {
+        return None;
+    }
+    digits.chunks_exact(2).map(|pair| unsigned(pair, 16).map(|byte| byte as u8)).collect()
+}
+
+/// Reads a whole slice as a number, without sign or prefix.
+#[inline]
+pub fn unsigned(digits: &[u8], radix: u32) -> Option<u64> {
+    if digits.is_empty() {
+        return None;
+    }
+    digits.iter().try_fold(0u64, |number, &digit| {
+        number.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
+    })
+}
+
+/// Reads a whole slice as a decimal number that may be negative.
+#[inline]
+pub fn signed(digits: &[u8]) -> Option<i64> {
+    match digits.strip_prefix(b"-") {
+        Some(magnitude) => 0i64.checked_sub_unsigned(unsigned(magnitude, 10)?),
+        None => unsigned(digits, 10)?.try_into().ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ordinary_names_are_unchanged() {
+        for name in ["/srv/back\\slash", "dev-disk-by\\x2duuid", "new\nline", "résumé-日本語"] {
+            assert_eq!(lossless(name.as_bytes()), name);
+        }
+    }
+
+    #[test]
+    fn an_invalid_byte_differs_from_its_spelling() {
+        assert_eq!(lossless(b"a\xff"), "a\\xff");
+        assert_eq!(lossless(b"a\\xff"), "a\\x5cxff");
+    }
+
+    #[test]
+    fn any_bytes_come_back() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let alphabet = b"\\\\xx5cf8\xff\xc3\xa9\x80a";
+        for _ in 0..50_000 {
+            let bytes: Vec<u8> = (0..random.usize(..12)).map(|_| *random.choice(alphabet).unwrap()).collect();
+            assert_eq!(original_bytes(&lossless(&bytes)), bytes);
+        }
+    }
+
+    #[test]
+    fn numbers_out_of_range_are_not_numbers() {
+        assert_eq!(unsigned(b"ffffffffffffffff", 16), Some(u64::MAX));
+        assert_eq!(unsigned(b"18446744073709551616", 10), None);
+        assert_eq!(signed(b"-9223372036854775808"), Some(i64::MIN));
+        assert_eq!(signed(b"-"), None);
+    }
+}
