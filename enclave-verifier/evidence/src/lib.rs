@@ -1,1 +1,34 @@
-//! Block formats, Merkle proofs and their verification. Private to Sealtrace: its interface may change in any release.
+//! The evidence formats and their verification, as `docs/evidence-format.md` specifies them.
+//!
+//! A log is a chain of [`SealedBlock`]s. Each is a [`Seal`] (a signed [`Header`], and the proof that its
+//! key belongs to the log) followed by a body of records. [`Chain`] checks a log one block at a time,
+//! starting from nothing but its [`LogId`].
+//!
+//! There is no I/O here and no `std`. The formats are public; this crate's interface is private to Sealtrace.
+
+#![no_std]
+
+extern crate alloc;
+
+mod block;
+mod chain;
+mod fault;
+mod hash;
+mod header;
+mod key;
+pub mod limits;
+pub mod merkle;
+mod payload;
+pub mod record;
+mod seal;
+mod wire;
+
+pub use block::{Block, SealedBlock};
+pub use chain::Chain;
+pub use fault::Fault;
+pub use hash::{BlockId, Hash, KeyId, LogId, NotHex, RunId, sha256};
+pub use header::{Encoding, Flags, Header, SignerKind};
+pub use key::{KeyProof, KeyRecord, PublicKey};
+pub use payload::{Gap, GapCause, Lifecycle};
+pub use record::{Kind, RecordProof};
+pub use seal::{Seal, Signature};

@@ -1,0 +1,64 @@
+//! The Merkle tree of RFC 6962, section 2.1, over leaf hashes.
+
+use alloc::vec::Vec;
+
+use crate::{Hash, sha256, wire::join};
+
+pub fn leaf(bytes: &[u8]) -> Hash {
+    sha256(&[&[0], bytes])
+}
+
+#[inline]
+pub fn node(left: &Hash, right: &Hash) -> Hash {
+    sha256(&[&join::<65>(&[&[1], left, right])])
+}
+
+/// The root over the leaves, in memory that grows with the tree's height only.
+pub fn root(leaves: impl IntoIterator<Item = Hash>) -> Hash {
+    // The roots of the complete subtrees so far, largest first.
+    let mut peaks: Vec<Hash> = Vec::new();
+    for (index, mut hash) in leaves.into_iter().enumerate() {
+        for left in peaks.drain(peaks.len() - index.trailing_ones() as usize..).rev() {
+            hash = node(&left, &hash);
+        }
+        peaks.push(hash);
+    }
+    peaks.into_iter().rev().reduce(|right, left| node(&left, &right)).unwrap_or_else(|| sha256(&[]))
+}
+
+/// The audit path of one leaf, from its sibling upwards.
+pub fn path(mut leaves: &[Hash], mut index: usize) -> Option<Vec<Hash>> {
+    leaves.get(index)?;
+    let mut path = Vec::new();
+    while leaves.len() > 1 {
+        let (left, right) = leaves.split_at(leaves.len().next_power_of_two() / 2);
+        if index < left.len() {
+            path.push(root(right.iter().copied()));
+            leaves = left;
+        } else {
+            path.push(root(left.iter().copied()));
+            index -= left.len();
+            leaves = right;
+        }
+    }
+    path.reverse();
+    Some(path)
+}
+
+/// The root that an audit path leads to, or `None` if it cannot be the path of leaf `index` among `count`.
+pub fn root_from_path(leaf: Hash, mut index: u64, count: u64, path: &[Hash]) -> Option<Hash> {
+    if index >= count {
+        return None;
+    }
+    let (mut hash, mut last, mut siblings) = (leaf, count - 1, path.iter());
+    while last > 0 {
+        if index % 2 == 1 {
+            hash = node(siblings.next()?, &hash);
+        } else if index < last {
+            hash = node(&hash, siblings.next()?);
+        }
+        index /= 2;
+        last /= 2;
+    }
+    siblings.next().is_none().then_some(hash)
+}

@@ -1,0 +1,83 @@
+//! The bytes of the records that bear on a verdict.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::Fault;
+use crate::wire::Fields;
+
+/// What dropped events. A cause that a reader does not know is still a gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GapCause(pub u16);
+
+impl GapCause {
+    pub const SPOOL_FULL: Self = Self(1);
+    pub const AUDIT_BACKLOG: Self = Self(2);
+    pub const RING_BUFFER: Self = Self(3);
+    /// A followed file was cut, replaced or rotated away before all of it was read.
+    pub const SOURCE_LOST: Self = Self(4);
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::SPOOL_FULL => "the agent's spool was full",
+            Self::AUDIT_BACKLOG => "the kernel's audit backlog overflowed",
+            Self::RING_BUFFER => "the probe's ring buffer overflowed",
+            Self::SOURCE_LOST => "the source was cut or replaced before all of it was read",
+            _ => "the cause is not one that this version knows",
+        }
+    }
+}
+
+/// The signer's own statement that events were lost just before this record.
+///
+/// ```text
+/// cause (2) | lost (8; all ones if unknown) | detail (UTF-8, the rest)
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    pub cause: GapCause,
+    /// How many records were lost, where that is known.
+    pub lost: Option<u64>,
+    pub detail: String,
+}
+
+impl Gap {
+    pub fn encode(&self) -> Vec<u8> {
+        let lost = self.lost.unwrap_or(u64::MAX).to_be_bytes();
+        [&self.cause.0.to_be_bytes()[..], &lost, self.detail.as_bytes()].concat()
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self, Fault> {
+        let mut fields = Fields(bytes);
+        Ok(Self {
+            cause: GapCause(fields.u16()?),
+            lost: Some(fields.u64()?).filter(|&lost| lost != u64::MAX),
+            detail: String::from_utf8_lossy(fields.0).into_owned(),
+        })
+    }
+}
+
+/// Something that happened to the sealing process.
+///
+/// ```text
+/// event (2) | detail (the rest; UTF-8 for the events named here)
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lifecycle(pub u16);
+
+impl Lifecycle {
+    pub const START: Self = Self(1);
+    pub const CLEAN_STOP: Self = Self(2);
+    /// A start after a run that did not stop cleanly. What that run had not yet sealed may be lost.
+    pub const RECOVERY: Self = Self(3);
+
+    pub fn encode(self, detail: &[u8]) -> Vec<u8> {
+        [&self.0.to_be_bytes(), detail].concat()
+    }
+
+    /// The event and its detail.
+    pub fn decode(bytes: &[u8]) -> Result<(Self, &[u8]), Fault> {
+        let mut fields = Fields(bytes);
+        Ok((Self(fields.u16()?), fields.0))
+    }
+}
