@@ -1,1 +1,21 @@
-//! The provenance graph builder. Private to Sealtrace: its interface may change in any release.
+//! The provenance graph builder: events in, nodes and edges out; no I/O. Private to Sealtrace: its interface
+//! may change in any release.
+//!
+//! [`Builder`] is a deterministic fold over one host's events, in serial order. It can be serialised between
+//! any two events. `docs/graph.md` explains the rules.
+
+mod builder;
+mod calls;
+mod coverage;
+mod descriptors;
+mod edges;
+mod facts;
+mod files;
+mod flows;
+mod lineage;
+mod listeners;
+mod process;
+
+pub use builder::{Builder, Touched};
+pub use coverage::Coverage;
+pub use facts::{Action, Edge, End, Facts, Moment, Name, Node, NodeId, NodeKind};

@@ -1,0 +1,181 @@
+//! The fold: its state, its clock, and the step for one event.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use sealtrace_events::Event;
+use serde::{Deserialize, Serialize};
+
+use crate::calls::Step;
+use crate::coverage::Coverage;
+use crate::descriptors::Tables;
+use crate::edges::EdgeMerger;
+use crate::facts::{Edge, Facts, Moment, NodeId};
+use crate::files::Files;
+use crate::flows::Ending;
+use crate::lineage::Nursery;
+use crate::listeners::Listeners;
+use crate::process::Process;
+
+const TICKS_PER_MILLI: i64 = 1_000_000;
+/// Open edges are closed this often, which bounds the state and the rows that are not final yet.
+const EPOCH_TICKS: i64 = 60_000 * TICKS_PER_MILLI;
+
+/// What the builder made of one event.
+#[derive(Debug, Default)]
+pub struct Touched {
+    pub tick: i64,
+    pub process: Option<NodeId>,
+    pub objects: [Option<NodeId>; 2],
+    /// The absolute path of a name that is relative to a directory descriptor.
+    pub file_path: Option<String>,
+    /// The path or address behind the call's descriptor.
+    pub descriptor: Option<Arc<str>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Builder {
+    pub(crate) host: NodeId,
+    pub(crate) now: Moment,
+    serial: u32,
+    /// The tick of the latest event that followed missing ones.
+    pub(crate) last_gap: i64,
+    pub(crate) coverage: Coverage,
+    pub(crate) processes: HashMap<u32, Box<Process>>,
+    /// The pids whose open flows may have grown since they were last emitted.
+    pub(crate) flowing: HashSet<u32>,
+    /// The pids that a fork returned while another process still had them.
+    pub(crate) reused_pids: HashSet<u32>,
+    pub(crate) nursery: Nursery,
+    pub(crate) tables: Tables,
+    pub(crate) files: Files,
+    pub(crate) listeners: Listeners,
+    pub(crate) merger: EdgeMerger,
+    #[serde(skip)]
+    pub(crate) facts: Facts,
+}
+
+impl Builder {
+    /// Builders with different `host` parts share no node.
+    pub fn new(host: &[&[u8]]) -> Self {
+        Self::starting(NodeId(0).derive("host", host), Moment::default(), Files::default(), Facts::default())
+    }
+
+    fn starting(host: NodeId, now: Moment, files: Files, facts: Facts) -> Self {
+        Self {
+            host,
+            now,
+            serial: 0,
+            last_gap: 0,
+            coverage: Coverage::default(),
+            processes: HashMap::default(),
+            flowing: HashSet::default(),
+            reused_pids: HashSet::default(),
+            nursery: Nursery::new(),
+            tables: Tables::default(),
+            files,
+            listeners: Listeners::default(),
+            merger: EdgeMerger::default(),
+            facts,
+        }
+    }
+
+    pub fn apply(&mut self, event: &Event<'_>) -> Touched {
+        let tick = (self.now.tick + 1).max(event.stamp.millis * TICKS_PER_MILLI);
+        if tick / EPOCH_TICKS != self.now.tick / EPOCH_TICKS {
+            self.end_epoch();
+        }
+        (self.now, self.serial) = (Moment { tick, millis: event.stamp.millis }, event.stamp.serial);
+        if changes_rules(event) {
+            self.processes.values_mut().for_each(|process| process.flows.doubt_logging());
+        }
+        match event.call.and_then(|call| Some((call, call.pid?))) {
+            Some((call, pid)) => Step::run(self, event, call, pid),
+            None => self.apply_message(event),
+        }
+    }
+
+    /// A record that is no system call adds nothing to the graph, but may name a process in it.
+    fn apply_message(&mut self, event: &Event<'_>) -> Touched {
+        let pid = event.records[0].value("pid").and_then(|pid| pid.decimal::<u32>());
+        let process = pid.and_then(|pid| self.processes.get(&pid)).map(|process| process.node);
+        if event.records[0].is("ANOM_ABEND")
+            && let Some(crashed) = pid.and_then(|pid| self.processes.remove(&pid))
+        {
+            self.end_process(crashed, self.now);
+        }
+        Touched { tick: self.now.tick, process, ..Touched::default() }
+    }
+
+    /// Events are missing before the next one, so any descriptor may have changed unseen.
+    pub fn gap(&mut self) {
+        self.last_gap = self.now.tick + 1;
+    }
+
+    /// Ends every process. Files outlive the boot, so a trace can follow them into the next.
+    pub fn reboot(&mut self) {
+        self.end_epoch();
+        for (_, process) in std::mem::take(&mut self.processes) {
+            let at = self.alive_until(&process);
+            self.end_process(process, at);
+        }
+        *self = Self::starting(self.host, self.now, std::mem::take(&mut self.files), self.take_facts());
+    }
+
+    fn end_epoch(&mut self) {
+        self.merger.close_all(&mut self.facts.edges);
+        if self.coverage.exits {
+            return;
+        }
+        for pid in self.flowing.drain() {
+            if let Some(process) = self.processes.get_mut(&pid) {
+                let ending = Ending { process: process.node, at: process.last, files: &self.files };
+                process.flows.settle(ending, &mut self.facts.edges);
+            }
+        }
+    }
+
+    /// Where exits are not logged, a process counts as alive only up to its last sign of life.
+    fn alive_until(&self, process: &Process) -> Moment {
+        if self.coverage.exits { self.now } else { process.last }
+    }
+
+    /// The facts that are final and have not been taken yet.
+    pub fn take_facts(&mut self) -> Facts {
+        std::mem::take(&mut self.facts)
+    }
+
+    /// The edges that later events may still extend, as they stand now.
+    pub fn open_edges(&self) -> Vec<Edge> {
+        let mut edges: Vec<_> = self.merger.open_edges().collect();
+        for process in self.flowing.iter().filter_map(|pid| self.processes.get(pid)) {
+            let ending = Ending { process: process.node, at: self.alive_until(process), files: &self.files };
+            process.flows.emit(ending, &mut edges);
+        }
+        edges
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        self.coverage
+    }
+
+    /// The id of the node that plays `role` in the current event.
+    pub(crate) fn new_id(&self, role: &str) -> NodeId {
+        self.host.derive(role, &[&self.now.millis.to_le_bytes(), &self.serial.to_le_bytes()])
+    }
+
+    /// The earliest that the current call can have begun, given its caller's previous event.
+    pub(crate) fn call_began(&self, previous: Moment) -> Moment {
+        // A stamp before the previous event's means that that one was another thread's.
+        let tick =
+            if self.now.millis < previous.millis { self.now.millis * TICKS_PER_MILLI } else { previous.tick };
+        Moment { tick, millis: self.now.millis }
+    }
+}
+
+fn changes_rules(event: &Event<'_>) -> bool {
+    let operation = event.record("CONFIG_CHANGE").and_then(|record| record.value("op"));
+    operation.is_some_and(|operation| {
+        operation.bytes.starts_with(b"remove") || operation.bytes.starts_with(b"add")
+    })
+}

@@ -1,0 +1,115 @@
+//! Calls that move data.
+
+use super::Step;
+use crate::descriptors::{Descriptor, Direction, Target};
+use crate::facts::{Action, Edge};
+
+impl Step<'_, '_> {
+    pub(super) fn plain_transfer(&mut self, direction: Direction) -> Option<()> {
+        match direction {
+            Direction::In => self.graph.coverage.reads = true,
+            Direction::Out => self.graph.coverage.writes = true,
+        }
+        self.process.flows.plain_call_seen(direction);
+        self.counted_transfer(self.call.int(0)?, direction)
+    }
+
+    /// For calls that return how much they moved, which may be nothing.
+    pub(super) fn counted_transfer(&mut self, number: i32, direction: Direction) -> Option<()> {
+        if self.call.exit != Some(0) {
+            return self.transfer(number, direction);
+        }
+        let target = self.known_descriptor(number)?.target.refreshed(&self.graph.files);
+        self.mention(&target, direction);
+        Some(())
+    }
+
+    pub(super) fn transfer(&mut self, number: i32, direction: Direction) -> Option<()> {
+        let descriptor = self.descriptor(number);
+        self.process.flows.observed(number, direction);
+        self.flow(&descriptor, direction, descriptor.target.action(direction));
+        Some(())
+    }
+
+    pub(super) fn flow(
+        &mut self,
+        Descriptor { target: object, opened, .. }: &Descriptor,
+        direction: Direction,
+        action: Action,
+    ) {
+        self.mention(object, direction);
+        if !object.holds_data() {
+            return;
+        }
+        let (now, process) = (self.graph.now, self.process.node);
+        let mut edge = match direction {
+            Direction::In => Edge::observed(object.node(direction), process, action, now),
+            Direction::Out => Edge::observed(process, object.node(direction), action, now),
+        };
+        edge.inferred = *opened < self.graph.last_gap;
+        if object.is_channel() && direction == Direction::Out {
+            edge.start = self.graph.call_began(self.process.last);
+        }
+        let fed_unseen = object.is_channel() && direction == Direction::In;
+        self.graph.merger.add(edge, fed_unseen, &mut self.graph.facts.edges);
+    }
+
+    /// The kernel copies between two descriptors. The data is shown as passing through the caller.
+    pub(super) fn copy(&mut self, from: usize, to: usize) -> Option<()> {
+        let (from, to) = (self.call.int(from)?, self.call.int(to)?);
+        self.counted_transfer(from, Direction::In);
+        if self.call.exit != Some(0) && self.descriptor(to).target.is_channel() {
+            // The reader at the far end can return first, so the input has to be as early as the output.
+            let source = self.descriptor(from).target;
+            if source.holds_data() {
+                let (node, action) = (source.node(Direction::In), source.action(Direction::In));
+                let edge = Edge::observed(node, self.process.node, action, self.graph.now);
+                let start = self.graph.call_began(self.process.last);
+                self.graph.merger.add(Edge { start, count: 0, ..edge }, true, &mut self.graph.facts.edges);
+            }
+        }
+        self.counted_transfer(to, Direction::Out)
+    }
+
+    pub(super) fn vmsplice(&mut self) -> Option<()> {
+        let number = self.call.int(0)?;
+        let direction = if self.descriptor(number).readable { Direction::In } else { Direction::Out };
+        self.counted_transfer(number, direction)
+    }
+
+    pub(super) fn ioctl(&mut self) -> Option<()> {
+        const KEEP_ON_EXEC: u32 = 0x5450;
+        const CLOSE_ON_EXEC: u32 = 0x5451;
+        // PowerPC sets other direction bits.
+        const FICLONE: u32 = 0x4004_9409;
+        const FICLONE_POWERPC: u32 = 0x8004_9409;
+        let number = self.call.int(0)?;
+        match self.call.int(1)? as u32 {
+            KEEP_ON_EXEC => self.set_close_on_exec(number, false),
+            CLOSE_ON_EXEC => self.set_close_on_exec(number, true),
+            FICLONE | FICLONE_POWERPC => {
+                self.transfer(self.call.int(2)?, Direction::In);
+                self.transfer(number, Direction::Out)
+            }
+            _ => None,
+        }
+    }
+
+    /// The descriptor is the fifth argument, so it comes in a record of its own.
+    pub(super) fn map(&mut self) -> Option<()> {
+        const SHARED: u64 = 1;
+        const PROT_WRITE: i32 = 2;
+        let record = self.event.record("MMAP")?;
+        let descriptor = self.descriptor(record.value("fd")?.decimal().filter(|&number| number >= 0)?);
+        let flags = record.value("flags")?.bytes;
+        let flags = sealtrace_events::text::unsigned(flags.strip_prefix(b"0x").unwrap_or(flags), 16)?;
+        if flags & SHARED == 0 || matches!(descriptor.target, Target::Unknown { .. }) {
+            self.flow(&descriptor, Direction::In, Action::Map);
+        } else {
+            self.mention(&descriptor.target, Direction::In);
+            let writable = self.call.int(2)? & PROT_WRITE != 0;
+            self.process.flows.map(&descriptor.target, writable, self.graph.now);
+        }
+        Some(())
+    }
+}

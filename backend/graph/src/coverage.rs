@@ -1,0 +1,18 @@
+//! Which kinds of call a boot's log holds, and so what its rules could not have shown.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Coverage {
+    pub execs: bool,
+    pub forks: bool,
+    pub exits: bool,
+    pub opens: bool,
+    pub closes: bool,
+    pub dups: bool,
+    pub reads: bool,
+    pub writes: bool,
+    pub network: bool,
+    /// A ring was set up, whose reads and writes are not system calls.
+    pub io_uring: bool,
+}

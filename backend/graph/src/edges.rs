@@ -1,0 +1,66 @@
+//! Merges repeated flows into one edge wherever no trace can tell the difference.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::facts::{Action, Edge, NodeId};
+
+const MOST_OPEN: usize = 8192;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct EdgeMerger {
+    open: HashMap<(NodeId, NodeId, Action, bool), Edge>,
+    activity: HashMap<NodeId, Activity>,
+}
+
+/// The ticks at which information last entered and left a node.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Activity {
+    entered: i64,
+    left: i64,
+}
+
+impl EdgeMerger {
+    /// Joining two flows claims that information could cross in between. That opens a new path only if
+    /// the source took something in and the target gave something out in that time.
+    ///
+    /// `fed_unseen` is for pipes and sockets, whose input can be logged after it was read.
+    pub fn add(&mut self, edge: Edge, fed_unseen: bool, closed: &mut Vec<Edge>) {
+        let source = self.activity.entry(edge.source).or_default();
+        source.left = edge.end.tick;
+        let entered = source.entered;
+        let target = self.activity.entry(edge.target).or_default();
+        target.entered = edge.end.tick;
+        let left = target.left;
+        self.open
+            .entry((edge.source, edge.target, edge.action, edge.inferred))
+            .and_modify(|open| {
+                let since = open.end.tick;
+                if (fed_unseen || entered > since) && left > since {
+                    closed.push(std::mem::replace(open, edge));
+                } else {
+                    open.start.tick = open.start.tick.min(edge.start.tick);
+                    open.start.millis = open.start.millis.min(edge.start.millis);
+                    open.end = edge.end;
+                    open.count = open.count.saturating_add(edge.count);
+                }
+            })
+            .or_insert(edge);
+        if self.open.len() > MOST_OPEN {
+            self.close_all(closed);
+        }
+    }
+
+    pub fn has_seen(&self, node: NodeId) -> bool {
+        self.activity.contains_key(&node)
+    }
+
+    pub fn open_edges(&self) -> impl Iterator<Item = Edge> {
+        self.open.values().copied()
+    }
+
+    pub fn close_all(&mut self, closed: &mut Vec<Edge>) {
+        closed.extend(self.open.drain().map(|(_, edge)| edge));
+        self.activity.clear();
+    }
+}

@@ -1,0 +1,218 @@
+//! Files by device and inode, their versions, and their names.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use sealtrace_events::PathItem;
+use serde::{Deserialize, Serialize};
+
+use crate::facts::{End, Facts, Moment, Name, Node, NodeId, NodeKind};
+
+/// A deleted file is remembered, since a hard link that the log never showed may still lead to it.
+const MOST_DELETED: usize = 65_536;
+const MOST_NAMES: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Inode {
+    pub device: u64,
+    pub number: u64,
+}
+
+impl Inode {
+    pub fn of(item: &PathItem<'_>) -> Option<Self> {
+        Some(Self { device: item.device?, number: item.inode? })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FileType {
+    Regular,
+    Directory,
+    Fifo,
+    /// A terminal or the like: what is written to it is not what is read from it.
+    Device,
+    /// `/dev/null`, `/dev/zero` and `/dev/full`.
+    Void,
+}
+
+impl FileType {
+    pub fn of(item: &PathItem<'_>) -> Self {
+        const MEMORY_DEVICES: u64 = 1 << 32;
+        match (item.file_type(), item.special_device.map(|device| device.wrapping_sub(MEMORY_DEVICES))) {
+            (Some(0o040000), _) => Self::Directory,
+            (Some(0o010000), _) => Self::Fifo,
+            (Some(0o020000), Some(3 | 5 | 7)) => Self::Void,
+            (Some(0o020000), _) => Self::Device,
+            _ => Self::Regular,
+        }
+    }
+}
+
+/// What a descriptor remembers of a file: enough to outlive the inode's reuse.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct FileRef {
+    pub inode: Inode,
+    pub file_type: FileType,
+    /// The first version, which tells this file from others that had its inode.
+    origin: NodeId,
+    pub version: NodeId,
+}
+
+impl FileRef {
+    /// Where writes land.
+    pub fn sink(&self) -> NodeId {
+        match self.file_type {
+            FileType::Device => self.version.derive("output", &[]),
+            _ => self.version,
+        }
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
+        let sink = self.sink();
+        [self.version].into_iter().chain((sink != self.version).then_some(sink))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct File {
+    pub current: FileRef,
+    /// The tick at which the current version began.
+    pub since: i64,
+    names: Vec<Arc<str>>,
+}
+
+impl File {
+    pub fn name(&self) -> Option<&Arc<str>> {
+        self.names.last()
+    }
+
+    fn announce(&self, at: Moment, facts: &mut Facts) {
+        let variety = match self.current.file_type {
+            FileType::Regular => None,
+            FileType::Directory => Some("directory"),
+            FileType::Fifo => Some("fifo"),
+            FileType::Device | FileType::Void => Some("device"),
+        };
+        facts
+            .nodes
+            .extend(self.current.nodes().map(|id| Node { variety, ..Node::new(id, NodeKind::File, at) }));
+    }
+
+    fn report_name(&self, path: &Arc<str>, removed: bool, at: Moment, facts: &mut Facts) {
+        facts.names.extend(self.current.nodes().map(|node| Name { node, path: path.clone(), at, removed }));
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Files {
+    by_inode: HashMap<Inode, File>,
+    /// Sorted, to find all that lies under a renamed directory.
+    by_path: BTreeSet<(Arc<str>, Inode)>,
+    deleted: VecDeque<Inode>,
+}
+
+impl Files {
+    pub fn at_inode(&self, inode: Inode) -> Option<FileRef> {
+        self.by_inode.get(&inode).map(|file| file.current)
+    }
+
+    /// `None` once another file has taken the inode.
+    pub fn get(&self, known: &FileRef) -> Option<&File> {
+        self.by_inode.get(&known.inode).filter(|file| file.current.origin == known.origin)
+    }
+
+    /// Starts a file, and ends any that had its inode.
+    pub fn create(
+        &mut self,
+        id: NodeId,
+        inode: Inode,
+        file_type: FileType,
+        at: Moment,
+        facts: &mut Facts,
+    ) -> FileRef {
+        self.forget(inode, at, facts);
+        let current = FileRef { inode, file_type, origin: id, version: id };
+        let file = File { current, since: at.tick, names: Vec::new() };
+        file.announce(at, facts);
+        self.by_inode.insert(inode, file);
+        current
+    }
+
+    fn forget(&mut self, inode: Inode, at: Moment, facts: &mut Facts) {
+        let Some(file) = self.by_inode.remove(&inode) else { return };
+        if !file.names.is_empty() {
+            facts.ends.push(End { node: file.current.version, at });
+        }
+        for name in file.names {
+            self.by_path.remove(&(name, inode));
+        }
+    }
+
+    /// Starts a version that has the old one's names and none of its data.
+    pub fn truncate(&mut self, known: FileRef, id: NodeId, at: Moment, facts: &mut Facts) -> FileRef {
+        let file = self.by_inode.get_mut(&known.inode).filter(|file| file.current.origin == known.origin);
+        let Some(file) = file.filter(|_| known.file_type == FileType::Regular) else { return known };
+        facts.ends.push(End { node: file.current.version, at });
+        (file.current.version, file.since) = (id, at.tick);
+        file.announce(at, facts);
+        for name in &file.names {
+            file.report_name(name, false, at, facts);
+        }
+        file.current
+    }
+
+    /// A relative name is kept only for a file that has no better one.
+    pub fn add_name(&mut self, inode: Inode, path: &str, at: Moment, facts: &mut Facts) {
+        let Some(file) = self.by_inode.get_mut(&inode) else { return };
+        if file.names.iter().any(|name| is_same_name(name, path)) {
+            return;
+        }
+        if file.names.len() == MOST_NAMES {
+            self.by_path.remove(&(file.names.remove(0), inode));
+        }
+        let path: Arc<str> = path.into();
+        file.report_name(&path, false, at, facts);
+        self.by_path.insert((path.clone(), inode));
+        file.names.push(path);
+    }
+
+    pub fn remove_name(&mut self, inode: Inode, path: &str, at: Moment, facts: &mut Facts) {
+        self.add_name(inode, path, at, facts);
+        let Some(file) = self.by_inode.get_mut(&inode) else { return };
+        let gone: Vec<_> =
+            file.names.extract_if(.., |name| is_same_name(name, path) || is_same_name(path, name)).collect();
+        for name in gone {
+            file.report_name(&name, true, at, facts);
+            self.by_path.remove(&(name, inode));
+        }
+        if file.names.is_empty() {
+            facts.ends.push(End { node: file.current.version, at });
+            self.deleted.push_back(inode);
+        }
+        if self.deleted.len() > MOST_DELETED
+            && let Some(oldest) = self.deleted.pop_front()
+            && self.by_inode.get(&oldest).is_some_and(|file| file.names.is_empty())
+        {
+            self.by_inode.remove(&oldest);
+        }
+    }
+
+    pub fn rename_directory(&mut self, old: &str, new: &str, at: Moment, facts: &mut Facts) {
+        let prefix: Arc<str> = format!("{old}/").into();
+        let inside: Vec<_> = (self.by_path.range((prefix.clone(), Inode { device: 0, number: 0 })..))
+            .take_while(|(path, _)| path.starts_with(&*prefix))
+            .cloned()
+            .collect();
+        for (path, inode) in inside {
+            self.add_name(inode, &format!("{new}{}", &path[old.len()..]), at, facts);
+            self.remove_name(inode, &path, at, facts);
+        }
+    }
+}
+
+/// Whether `other` is `name`, or a relative name that `name` ends in.
+fn is_same_name(name: &str, other: &str) -> bool {
+    name == other
+        || (!other.starts_with('/') && name.strip_suffix(other).is_some_and(|head| head.ends_with('/')))
+}
