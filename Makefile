@@ -1,8 +1,127 @@
-.PHONY: engine
-engine:
-	PYO3_BUILD_EXTENSION_MODULE=1 cargo build -p sealtrace-engine
-	cp "$$(ls -t target/debug/lib*engine.so | head -1)" backend/sealtrace/.engine.$$$$.so && mv backend/sealtrace/.engine.$$$$.so backend/sealtrace/_engine.abi3.so
+# Each target sets up what it needs, from the lock files. `make` lists the targets.
 
-.PHONY: openapi
-openapi:
-	.venv/bin/python -m sealtrace.api > frontend/openapi.json
+PYTHON ?= python3
+LISTEN ?= 127.0.0.1:8470
+SAMPLE_DATA := .cache/sample
+
+BIN := .venv/bin
+VENV := .venv/.installed
+NODE_MODULES := frontend/node_modules/.package-lock.json
+WEB_APP := backend/sealtrace/web/static/index.html
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+CARGO_PROFILE_FLAG_debug :=
+CARGO_PROFILE_FLAG_release := --release
+# Tests take the quick build, unless that would replace the one that `make build` installed.
+TEST_PROFILE := $(if $(wildcard .venv/.release),release,debug)
+
+# $(call need,PROGRAM,WHAT TO INSTALL)
+need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)." >&2; exit 2; }
+# $(call place,FROM,TO) renames, so that a running process keeps the file that it has open.
+place = cp $(1) $(2).$$$$ && mv $(2).$$$$ $(2)
+
+.NOTPARALLEL:
+.DELETE_ON_ERROR:
+.PHONY: help run build test lint format e2e bench fuzz wheel engine openapi lock
+.PHONY: rust-tools browser-tools
+
+help:
+	@sed -n 's/^\([a-z0-9]*\):.*## /make \1\t/p' Makefile | expand -t 14
+
+run: build ## serve the sample case, and print a sign-in link
+	@test -e $(SAMPLE_DATA).imported -a -d $(SAMPLE_DATA) || \
+		{ $(BIN)/sealtrace import samples/intrusion.log.xz --data $(SAMPLE_DATA) && \
+		touch $(SAMPLE_DATA).imported; }
+	@exec $(BIN)/sealtrace serve --data $(SAMPLE_DATA) --listen $(LISTEN) --sign-in
+
+build: $(WEB_APP) programs-release ## release builds, in .venv/bin
+	@touch .venv/.release
+
+test: browser-tools lint $(WEB_APP) programs-$(TEST_PROFILE) ## lint, types and every quick test
+	cargo test --locked --workspace --exclude sealtrace-engine
+	npm --prefix frontend test
+	$(BIN)/pytest --numprocesses auto
+	$(MAKE) e2e SUITE=browser
+
+lint: $(VENV) $(NODE_MODULES) rust-tools ## formatting, lint and type checks
+	$(call need,cargo-fmt,it with 'rustup component add rustfmt')
+	$(call need,cargo-clippy,it with 'rustup component add clippy')
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	npm --prefix frontend run lint
+	npm --prefix frontend run typecheck
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+
+format: $(VENV) $(NODE_MODULES) rust-tools ## format all code
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+	npm --prefix frontend run format
+	cargo fmt --all
+
+e2e: e2e-$(SUITE) ## one whole-system suite: SUITE=browser, differential or packaging
+
+e2e-browser: browser-tools $(WEB_APP) programs-$(TEST_PROFILE)
+	$(BIN)/pytest e2e/browser
+
+e2e-packaging: wheel
+	$(call need,git,git)
+	$(BIN)/pytest e2e/packaging
+
+e2e-:
+	@echo "Name a suite: make e2e SUITE=browser, differential or packaging." >&2; exit 2
+
+e2e-%:
+	@echo "There is no suite $*; choose browser, differential or packaging." >&2; exit 2
+
+bench: build ## the benchmarks; rewrites their table in the docs
+	$(BIN)/python -m e2e.bench
+
+fuzz: rust-tools ## fuzz each parser
+	fuzz/run
+
+wheel: $(VENV) rust-tools ## a wheel and an sdist, in dist/
+	rm -rf dist
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m build --no-isolation --sdist --wheel
+
+engine: $(VENV) rust-tools ## a quick debug build of the Python extension alone
+	cargo build -p sealtrace-engine
+	@$(call place,$(TARGET)/debug/lib_engine.so,backend/sealtrace/_engine.abi3.so)
+	@rm -f .venv/.release
+
+openapi: $(VENV) ## rewrite frontend/openapi.json
+	$(BIN)/python -m sealtrace.api > frontend/openapi.json.new
+	mv frontend/openapi.json.new frontend/openapi.json
+
+lock: $(VENV) ## rewrite requirements.lock from pyproject.toml
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet pyproject.toml --group dev --universal --python-version 3.11 \
+		--generate-hashes --no-annotate --custom-compile-command "make lock" -o requirements.lock
+
+programs-%: $(VENV) rust-tools
+	cargo build --locked $(CARGO_PROFILE_FLAG_$*) -p sealtrace-engine -p sealtrace-agent
+	@$(call place,$(TARGET)/$*/lib_engine.so,backend/sealtrace/_engine.abi3.so)
+	@$(call place,$(TARGET)/$*/sealtrace-agent,$(BIN)/sealtrace-agent)
+
+$(VENV): requirements.lock packaging/link_checkout.py
+	$(call need,$(PYTHON),Python 3.11 or newer)
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or \
+		sys.exit("Python 3.11 or newer is needed: name one with make PYTHON=python3.11.")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes -r requirements.lock
+	$(BIN)/python packaging/link_checkout.py
+	@touch $@
+
+$(NODE_MODULES): frontend/package-lock.json
+	$(call need,npm,Node.js 20.19 or newer)
+	npm --prefix frontend ci --no-audit --no-fund
+
+$(WEB_APP): $(NODE_MODULES) $(shell find frontend -name node_modules -prune -o -type f -print)
+	npm --prefix frontend run build
+
+rust-tools:
+	$(call need,cargo,Rust from https://rustup.rs)
+	$(call need,cc,a C compiler such as gcc)
+
+browser-tools:
+	$(call need,chromium,Chromium (apt-get install chromium))

@@ -25,12 +25,13 @@ def environment() -> dict[str, str]:
 class Cli:
     """`sealtrace ARGS --data FOLDER`. It goes through the server while one holds the folder."""
 
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, program: Path = SEALTRACE) -> None:
         self.data = data
+        self.program = program
 
     def command(self, *args: object) -> list[str]:
         place = [] if "--server" in args else ["--data", str(self.data)]
-        return [str(SEALTRACE), *map(str, args), *place]
+        return [str(self.program), *map(str, args), *place]
 
     def run(
         self, *args: object, code: int = 0, stdin: bytes = b"", **options: Any
