@@ -1,0 +1,45 @@
+import type { GraphNode } from "../../api/types";
+import { certainty, KIND_NAMES } from "../model/captions";
+import type { Picture } from "../model/folding";
+import { KindIcon } from "./Glyph";
+
+const LINES = [
+  { style: "observed", name: "Logged", hint: "The log has the call that moved the data." },
+  {
+    style: "inferred",
+    name: "Inferred",
+    hint: "The call was not logged. The flow follows from an open file or a parent's pid.",
+  },
+  {
+    style: "reconstructed",
+    name: "Reconstructed",
+    hint: "Expanded from a template, not observed one by one.",
+  },
+];
+
+export function Legend({ picture }: { picture: Picture }) {
+  const reconstructed = picture.links.some((link) => certainty(link) === "reconstructed");
+  return (
+    <ul className="legend" aria-label="Legend">
+      {Object.entries(KIND_NAMES).map(([kind, name]) => (
+        <li key={kind}>
+          <KindIcon kind={kind as GraphNode["kind"]} />
+          {name}
+        </li>
+      ))}
+      {LINES.filter(({ style }) => reconstructed || style !== "reconstructed").map(
+        ({ style, name, hint }) => (
+          <li key={style} title={hint}>
+            <svg className="legend-line" data-certainty={style} viewBox="0 0 26 4" aria-hidden>
+              <path className="link-line" d="M0 2H26" />
+            </svg>
+            {name}
+          </li>
+        ),
+      )}
+      <li title="Click a count to draw the nodes behind it.">
+        <span className="legend-chip">+9</span>Folded
+      </li>
+    </ul>
+  );
+}

@@ -1,0 +1,100 @@
+/** Gives each slot its height and each layer its distance from the left. */
+import { greatest, sum } from "../model/collections";
+import type { Chain, Slot, Tie } from "./layers";
+import { NODE } from "./types";
+
+const WAYPOINT = { above: 10, below: 10 };
+const CAPTION_GAP = 12;
+const LEAST_COLUMN_GAP = 92;
+/** Around an edge's label: both glyphs, the arrowhead and some air. */
+const LABEL_MARGIN = 2 * NODE.radius + 26;
+const ROOMY_HEIGHT = 520;
+const MOST_STRETCH = 1.3;
+const SMOOTHING_PASSES = 30;
+const STRAIGHTENING_PASSES = 12;
+
+export function extent(slot: Slot): { above: number; below: number } {
+  return slot.id === null ? WAYPOINT : NODE;
+}
+
+/** Means spread the picture evenly; medians then make the heaviest edges level. */
+export function placeVertically(layers: Slot[][]): void {
+  for (const layer of layers) settle(layer, () => 0);
+  for (let pass = 0; pass < SMOOTHING_PASSES + STRAIGHTENING_PASSES; pass++) {
+    const centre = pass < SMOOTHING_PASSES ? weightedMean : weightedMedian;
+    for (const layer of pass % 2 ? layers.toReversed() : layers) {
+      settle(layer, (slot) => centre([...slot.before, ...slot.after], slot.y));
+    }
+  }
+}
+
+/** A story is long and low. Its spare height goes between the rows, where edge labels need it. */
+export function spreadRows(slots: Slot[]): void {
+  const height = greatest(slots, (slot) => slot.y) + greatest(slots, (slot) => -slot.y);
+  const stretch = Math.min(Math.max(ROOMY_HEIGHT / height, 1), MOST_STRETCH);
+  for (const slot of slots) slot.y *= stretch;
+}
+
+function weightedMean(ties: Tie[], otherwise: number): number {
+  if (ties.length === 0) return otherwise;
+  return sum(ties, (tie) => tie.slot.y * tie.weight) / sum(ties, (tie) => tie.weight);
+}
+
+function weightedMedian(ties: Tie[], otherwise: number): number {
+  let remaining = sum(ties, (tie) => tie.weight) / 2;
+  const sorted = ties.toSorted((one, other) => one.slot.y - other.slot.y);
+  return sorted.find((tie) => (remaining -= tie.weight) <= 0)?.slot.y ?? otherwise;
+}
+
+/** Moves slots as near to their wishes as their order and sizes allow (pool adjacent violators). */
+function settle(layer: Slot[], wish: (slot: Slot) => number): void {
+  const pools: { members: { slot: Slot; offset: number }[]; weight: number; top: number }[] = [];
+  let offset = 0;
+  for (const slot of layer) {
+    offset += extent(slot).above;
+    const weight = sum([...slot.before, ...slot.after], (tie) => tie.weight) || 0.01;
+    let pool = { members: [{ slot, offset }], weight, top: wish(slot) - offset };
+    for (let last = pools.at(-1); last && last.top > pool.top; last = pools.at(-1)) {
+      last.top = (last.top * last.weight + pool.top * pool.weight) / (last.weight + pool.weight);
+      last.weight += pool.weight;
+      for (const member of pool.members) last.members.push(member);
+      pool = last;
+      pools.pop();
+    }
+    pools.push(pool);
+    offset += extent(slot).below;
+  }
+  for (const pool of pools)
+    for (const member of pool.members) member.slot.y = pool.top + member.offset;
+}
+
+export interface Column {
+  x: number;
+  halfWidth: number;
+}
+
+export function placeColumns(layers: Slot[][], chains: Chain[]): Column[] {
+  const labelWidths = new Map<Slot | undefined, number>();
+  for (const { slots, edge } of chains) {
+    labelWidths.set(slots[0], Math.max(labelWidths.get(slots[0]) ?? 0, edge.labelWidth));
+  }
+  const columns: Column[] = [];
+  layers.forEach((layer, position) => {
+    const halfWidth = greatest(layer, (slot) => slot.width / 2, NODE.radius);
+    const [previous, before] = [columns.at(-1), layers[position - 1] ?? []];
+    // Steep edges need more room, or they would merge into one upright line.
+    const climb = greatest(
+      layer,
+      (slot) => greatest(slot.before, (tie) => Math.abs(tie.slot.y - slot.y)),
+      0,
+    );
+    const gap = Math.max(
+      LEAST_COLUMN_GAP,
+      (previous?.halfWidth ?? 0) + halfWidth + CAPTION_GAP,
+      greatest(before, (slot) => labelWidths.get(slot) ?? 0) + LABEL_MARGIN,
+    );
+    const slack = Math.min(Math.max(climb - 150, 0) / 6, 200);
+    columns.push({ x: previous ? previous.x + gap + slack : 0, halfWidth });
+  });
+  return columns;
+}

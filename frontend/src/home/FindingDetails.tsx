@@ -1,0 +1,36 @@
+import type { Verification } from "../api/types";
+import { toSecond } from "../text/format";
+import { Logged } from "../text/Logged";
+import { Sentence } from "../text/Sentence";
+import { Facts } from "../ui/layout";
+
+export function FindingDetails({ finding }: { finding: Verification["findings"][number] }) {
+  const { message, host, blocks, segment, offset, after, before } = finding;
+  return (
+    <li className="finding stack">
+      <strong>
+        <Sentence text={message} />
+      </strong>
+      <Facts
+        of={{
+          Host: host && <Logged text={host} />,
+          Blocks:
+            blocks &&
+            (blocks.first === blocks.last
+              ? String(blocks.first)
+              : `${blocks.first} to ${blocks.last}`),
+          Where: segment && (
+            <span>
+              <Logged text={segment} />
+              {offset !== null && `, byte ${offset}`}
+            </span>
+          ),
+          "Sealed after": after && `${toSecond(after)} UTC`,
+          "Sealed before": before && `${toSecond(before)} UTC`,
+          "Still provable": <Sentence text={finding.still_provable} />,
+          "What to do": <Sentence text={finding.remedy} />,
+        }}
+      />
+    </li>
+  );
+}

@@ -1,0 +1,17 @@
+import { State } from "../ui/feedback";
+import { ImportButton } from "./ImportButton";
+
+export function ImportInvitation() {
+  return (
+    <div className="import-invitation">
+      <State icon="upload" title="Drop audit logs anywhere on this page">
+        <p className="muted">
+          An <code>audit.log</code>, an archive of <code>/var/log</code>, the output of{" "}
+          <code>ausearch</code> or <code>journalctl</code>, or JSON from Auditbeat or Laurel. Each
+          file is sealed as it arrives, and can be downloaded again byte for byte.
+        </p>
+        <ImportButton primary />
+      </State>
+    </div>
+  );
+}

@@ -1,0 +1,4 @@
+import { createContext } from "react";
+
+/** Opens the import dialog. */
+export const StartImport = createContext<() => void>(() => undefined);

@@ -1,0 +1,26 @@
+import type { Direction } from "../api/types";
+import { address } from "./location";
+
+export const ORIGIN_KINDS = ["file", "pid", "socket", "event", "node"] as const;
+export type OriginKind = (typeof ORIGIN_KINDS)[number];
+
+export function traceLink(
+  direction: Direction,
+  kind: OriginKind,
+  value: string,
+  host?: string | null,
+): string {
+  return address("/trace", { direction, [kind]: value, host });
+}
+
+export function diffusionLink(path: string, host?: string | null, view = "ever"): string {
+  return address("/diffusion", { path, view, host });
+}
+
+export function searchLink(query: string): string {
+  return address("/search", { query });
+}
+
+export function importLink(id: string): string {
+  return `/imports/${encodeURIComponent(id)}`;
+}

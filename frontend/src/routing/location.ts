@@ -1,0 +1,34 @@
+import { useMemo, useSyncExternalStore } from "react";
+
+export type Parameters = Record<string, string | null | undefined>;
+
+function subscribe(onChange: () => void): () => void {
+  window.addEventListener("popstate", onChange);
+  return () => window.removeEventListener("popstate", onChange);
+}
+
+export function usePath(): string {
+  return useSyncExternalStore(subscribe, () => location.pathname);
+}
+
+export function useParameters(): URLSearchParams {
+  const search = useSyncExternalStore(subscribe, () => location.search);
+  return useMemo(() => new URLSearchParams(search), [search]);
+}
+
+export function address(path: string, parameters: Parameters): string {
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(parameters)) if (value) search.set(name, value);
+  return search.size ? `${path}?${search.toString()}` : path;
+}
+
+export function navigate(to: string, { replace = false } = {}): void {
+  history[replace ? "replaceState" : "pushState"](null, "", to);
+  window.dispatchEvent(new PopStateEvent("popstate"));
+}
+
+/** Records a change of view in the URL. Back still leads to the previous question. */
+export function amend(changes: Parameters, { replace = true } = {}): void {
+  const current = Object.fromEntries(new URLSearchParams(location.search));
+  navigate(address(location.pathname, { ...current, ...changes }), { replace });
+}

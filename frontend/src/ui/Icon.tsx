@@ -1,0 +1,37 @@
+const CIRCLE = "M3 12a9 9 0 1 0 18 0 9 9 0 1 0-18 0";
+const SHIELD = "M12 3 4.5 6v6c0 4.5 3.2 7.5 7.5 9 4.3-1.5 7.5-4.5 7.5-9V6Z";
+
+const PATHS = {
+  alert: "M12 4 2.5 20h19ZM12 10v4.5M12 17.4v.1",
+  backward: "M20 12H4M10 6l-6 6 6 6",
+  check: "m5 12.5 4.5 4.5L19 7",
+  close: "M6 6l12 12M18 6 6 18",
+  copy: "M9 9h11v11H9ZM15 9V4H4v11h5",
+  diffusion: "M3 12h18M8 12c4 0 3-7 8-7h5M8 12c4 0 3 7 8 7h5",
+  download: "M12 4v11M7 10l5 5 5-5M4 20h16",
+  fit: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+  forward: "M4 12h16M14 6l6 6-6 6",
+  home: "M4 10.5 12 4l8 6.5V20h-5.5v-6h-5v6H4Z",
+  info: `${CIRCLE}M12 11v5.5M12 7.7v.1`,
+  logs: "M6 3h8l5 5v13H6ZM14 3v5h5M9.5 13h6M9.5 17h6",
+  minus: "M5 12h14",
+  moon: "M20 14.5A8.5 8.5 0 0 1 9.5 4 8.5 8.5 0 1 0 20 14.5Z",
+  plus: "M5 12h14M12 5v14",
+  search: "M4 10.5a6.5 6.5 0 1 0 13 0 6.5 6.5 0 1 0-13 0M15.5 15.5 20 20",
+  shield: SHIELD,
+  shieldCheck: `${SHIELD}M8.8 12l2.3 2.3 4.2-4.5`,
+  signOut: "M10 4H5v16h5M10 12h11M17 8l4 4-4 4",
+  sun: "M8 12a4 4 0 1 0 8 0 4 4 0 1 0-8 0M12 2.5v2M12 19.5v2M2.5 12h2M19.5 12h2M5.3 5.3l1.4 1.4M17.3 17.3l1.4 1.4M5.3 18.7l1.4-1.4M17.3 6.7l1.4-1.4",
+  trace: "M3 3h5v5H3ZM3 16h5v5H3ZM16 9.5h5v5h-5ZM8 5.5c5 0 3 6.5 8 6.5-5 0-3 6.5-8 6.5",
+  upload: "M12 15V4M7 9l5-5 5 5M4 20h16",
+};
+
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg className="icon" viewBox="0 0 24 24" aria-hidden>
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
