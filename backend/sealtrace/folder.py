@@ -58,7 +58,16 @@ class DataFolder:
         with ExitStack() as resources:
             resources.callback(os.close, _lock(self.path))
             self._prepare()
+            self._resources = resources
+            self._clear_up_killed_imports()
             self._resources = resources.pop_all()
+
+    def _clear_up_killed_imports(self) -> None:
+        """Done at once: later, a staged log could be one that this process is still writing."""
+        if any(self.evidence_path.glob("*.staged")):
+            from sealtrace.evidence.service import settle_stale_stages
+
+            settle_stale_stages(self)
 
     def _prepare(self) -> None:
         if self.path.stat().st_mode & 0o077:

@@ -1,1 +1,19 @@
 //! Python bindings. Private to Sealtrace: its interface may change in any release.
+//!
+//! Each binding file has a `register` function, and is typed in `backend/sealtrace/_engine.pyi`. Long work
+//! runs inside `py.detach`, and structured values cross as JSON text.
+
+mod convert;
+mod evidence;
+mod intake;
+mod fleet;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    evidence::register(module)?;
+    intake::register(module)?;
+    fleet::register(module)?;
+    Ok(())
+}

@@ -8,6 +8,8 @@ from fastapi import APIRouter
 FEATURES = [
     "api",
     "auth",
+    "evidence",
+    "fleet",
 ]
 
 

@@ -6,7 +6,6 @@ use crate::{BlockId, Fault, Hash, KeyId, LogId, RunId, sha256};
 
 /// Who holds the keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "lowercase"))]
 #[repr(u8)]
 pub enum SignerKind {
     /// The server, when the records arrived. This says nothing about earlier times.
@@ -16,6 +15,14 @@ pub enum SignerKind {
 }
 
 impl SignerKind {
+    /// The assurance level, as users see it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Server => "server",
+            Self::Software => "software",
+        }
+    }
+
     pub(crate) fn decode(byte: u8) -> Result<Self, Fault> {
         [Self::Server, Self::Software].into_iter().find(|&kind| kind as u8 == byte).ok_or(Fault::Unsupported)
     }

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use sealtrace_evidence::{Fault, SignerKind};
+use sealtrace_evidence::Fault;
 use serde::Serialize;
 
 /// What a check of every stored byte of one log found. Times are the signer's, in microseconds.
@@ -15,7 +15,7 @@ pub struct Report {
     /// Blocks cut off from the key chain by damage, which still link up to the remembered head.
     pub vouched_by_head: Option<Range<u64>>,
     /// Who sealed the provable blocks.
-    pub signers: Vec<SignerKind>,
+    pub signers: Vec<&'static str>,
     pub gaps: Vec<SealedGap>,
     /// Further gaps, past the limit on the list.
     pub more_gaps: u64,

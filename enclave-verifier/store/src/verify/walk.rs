@@ -195,8 +195,8 @@ impl Walk {
             Some(last) if last.end == header.number => last.end += 1,
             _ => self.report.provable.push(header.number..header.number + 1),
         }
-        if !self.report.signers.contains(&header.signer) {
-            self.report.signers.push(header.signer);
+        if !self.report.signers.contains(&header.signer.name()) {
+            self.report.signers.push(header.signer.name());
         }
         if in_chain {
             block.records().for_each(|(_, kind, bytes)| self.note_gap(header, kind, bytes));
