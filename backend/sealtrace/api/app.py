@@ -10,6 +10,7 @@ from sealtrace.api.headers import SecurityHeaders
 from sealtrace.api.problems import Problems, replace_framework_errors
 from sealtrace.api.routers import routers
 from sealtrace.auth.guard import API_PREFIX, Guard
+from sealtrace.auth.service import cli_token
 from sealtrace.folder import DataFolder
 from sealtrace.web.files import WebApp
 
@@ -40,7 +41,7 @@ def create_app(folder: DataFolder) -> FastAPI:
     app.router.default = WebApp()
     replace_framework_errors(app)
     # The last one added is the outermost.
-    app.add_middleware(Guard, folder=folder)
+    app.add_middleware(Guard, folder=folder, token=cli_token(folder))
     app.add_middleware(Problems)
     app.add_middleware(SecurityHeaders)
     return app

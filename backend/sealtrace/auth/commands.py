@@ -16,8 +16,9 @@ class SignIn(Command[SignInLink]):
     def run_here(self, folder: DataFolder) -> SignInLink:
         from sealtrace.auth import service
 
+        link = service.create_sign_in_link(folder, f"http://{DEFAULT_LISTEN}")
         output.warn("No server is running; this link works once `sealtrace serve` is.")
-        return service.create_sign_in_link(folder, f"http://{DEFAULT_LISTEN}")
+        return link
 
     def run_remote(self, client: Client) -> SignInLink:
         return cast(SignInLink, client.post("sign-in-links"))

@@ -34,10 +34,10 @@ def session_cookie_name(request: Request) -> str:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, folder: DataFolder) -> None:
+    def __init__(self, app: ASGIApp, folder: DataFolder, token: str) -> None:
         self.app = app
         self.folder = folder
-        self.token = service.cli_token(folder).encode()
+        self.token = token.encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"].startswith(AGENT_PREFIX):
