@@ -1,1 +1,0 @@
-//! The host agent. Private to Sealtrace: its interface may change in any release.

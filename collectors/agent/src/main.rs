@@ -1,0 +1,61 @@
+//! `sealtrace-agent` seals a host's audit log where it is written, and ships it to a server.
+//!
+//! ```text
+//! follow -> capture -> journal (sign, spool, erase the key) | ship
+//! ```
+//!
+//! The command line, the configuration file and the state folder are public; the modules are not.
+
+mod arguments;
+mod capture;
+mod config;
+mod enrol;
+mod error;
+mod follow;
+mod journal;
+mod run;
+mod ship;
+mod spool;
+mod state;
+mod status;
+mod urgency;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command};
+use config::Config;
+use error::{OnPath, Result};
+use serde::Serialize;
+
+fn main() -> ExitCode {
+    match Arguments::read().and_then(execute) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            error::tell(error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn execute(arguments: Arguments) -> Result<()> {
+    let config = Config::load(&arguments)?;
+    match arguments.command {
+        Command::Enrol(options) => report(&enrol::enrol(&config, &options.token)?, arguments.json),
+        Command::Run(options) => report(&run::run(&config, options.once)?, arguments.json),
+        Command::Status => report(&status::Status::read(&config)?, arguments.json),
+    }
+}
+
+fn report(result: &(impl Serialize + std::fmt::Display), json: bool) -> Result<()> {
+    let text = if json {
+        serde_json::to_string(result).expect("results are plain data")
+    } else {
+        result.to_string()
+    };
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.on("write to", Path::new("standard output")),
+    }
+}

@@ -1,0 +1,92 @@
+//! All that the sealing thread and the shipping thread share. The blocks themselves pass through the spool.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use crate::error::Error;
+
+#[derive(Default)]
+struct Counts {
+    sealed: u64,
+    acknowledged: u64,
+    /// Why the last attempt failed, if it did.
+    trouble: Option<Error>,
+}
+
+#[derive(Default)]
+pub struct Outbox {
+    counts: Mutex<Counts>,
+    changed: Condvar,
+    abandoned: AtomicBool,
+}
+
+impl Outbox {
+    pub fn new(sealed: u64, acknowledged: u64) -> Self {
+        let counts = Counts { sealed, acknowledged: acknowledged.min(sealed), trouble: None };
+        Self { counts: Mutex::new(counts), ..Self::default() }
+    }
+
+    /// Blocks numbered below `sealed` are durable, and their keys erased.
+    pub fn offer(&self, sealed: u64) {
+        self.update(|counts| counts.sealed = sealed);
+    }
+
+    /// The count falls when a server has been restored from a backup.
+    pub fn acknowledge(&self, acknowledged: u64) {
+        self.update(|counts| (counts.acknowledged, counts.trouble) = (acknowledged, None));
+    }
+
+    pub fn report(&self, trouble: Error) {
+        self.update(|counts| counts.trouble = Some(trouble));
+    }
+
+    /// Shipping has ended for good, for the reason last reported.
+    pub fn abandon(&self) {
+        self.update(|_| self.abandoned.store(true, Ordering::Relaxed));
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.abandoned.load(Ordering::Relaxed)
+    }
+
+    pub fn trouble(&self) -> Option<Error> {
+        self.counts().trouble.clone()
+    }
+
+    pub fn acknowledged(&self) -> u64 {
+        self.counts().acknowledged
+    }
+
+    pub fn unsent(&self) -> Range<u64> {
+        let counts = self.counts();
+        counts.acknowledged..counts.sealed
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.unsent().is_empty()
+    }
+
+    pub fn wait_for_blocks(&self) -> Range<u64> {
+        let waited = self.changed.wait_while(self.counts(), |counts| counts.acknowledged >= counts.sealed);
+        let counts = waited.unwrap_or_else(PoisonError::into_inner);
+        counts.acknowledged..counts.sealed
+    }
+
+    /// Waits at most `timeout` for all to be acknowledged, and says whether shipping is still under way.
+    pub fn is_busy_after(&self, timeout: Duration) -> bool {
+        let is_busy = |counts: &mut Counts| counts.acknowledged < counts.sealed && !self.is_abandoned();
+        let waited = self.changed.wait_timeout_while(self.counts(), timeout, is_busy);
+        waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Counts)) {
+        change(&mut self.counts());
+        self.changed.notify_all();
+    }
+
+    fn counts(&self) -> MutexGuard<'_, Counts> {
+        self.counts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
