@@ -9,18 +9,18 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "{path} expands to over {} MiB and over {MAX_EXPANSION_RATIO} times its size, which is the limit \
+        "the file {path} expands to over {} MiB and over {MAX_EXPANSION_RATIO} times its size, which is the limit \
          for decompression bombs; if you trust it, unpack it and import the logs inside",
         FREE_EXPANSION >> 20
     )]
     Bomb { path: String },
     #[error(
-        "{path} is packed more than {MAX_NESTING} layers deep, which is the limit for nested containers; \
+        "the file {path} is packed more than {MAX_NESTING} layers deep, which is the limit for nested containers; \
          unpack it and import the logs inside"
     )]
     TooDeep { path: String },
     #[error(
-        "{path} has more than {MAX_MEMBERS} members, which is the limit for one archive; unpack it and \
+        "the file {path} has more than {MAX_MEMBERS} members, which is the limit for one archive; unpack it and \
          import the folder"
     )]
     TooManyMembers { path: String },

@@ -123,7 +123,7 @@ fn why_nothing_was_found(manifest: &Manifest) -> String {
         }
         (None, None, _) => format!("There is no file to import; {ADVICE}"),
         (None, Some(Remark { path, reason }), count) => {
-            let lead = if count > 1 { "No file holds an audit record: for one, " } else { "" };
+            let lead = if count > 1 { "No file holds an audit record: for one, " } else { "The file " };
             let advice = if advising.is_some() { String::new() } else { format!("; {ADVICE}") };
             format!("{lead}{path} {reason}{advice}")
         }

@@ -107,7 +107,7 @@ impl<'a, 'source> Cutter<'a, 'source> {
                     None => continue,
                 }
             }
-            if self.after_json && self.not_json == 0 && self.skip_punctuation()? {
+            if self.after_json && self.not_json == 0 && !self.continuing && self.skip_punctuation()? {
                 continue;
             }
             let line = self.find_line()?;

@@ -67,7 +67,7 @@ fn unusual_end(input: &mut Window, at: usize) -> io::Result<Option<usize>> {
                 run => end += run,
             }
         }
-        if end == at + 1 {
+        if end == at + 1 && at > 0 {
             return Ok(None);
         }
     }

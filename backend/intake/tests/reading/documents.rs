@@ -64,7 +64,7 @@ fn random_documents_are_found_in_every_layout() {
 #[test]
 fn one_object_a_line_and_text_with_brackets_are_just_lines() {
     let texts =
-        ["{\"a\":1}\n{\"a\":[{\"b\":2}]}\n", "[   12.5] usb 1-1\n[\n{x}\n", "[{\"a\" b\n", "{\"a\":\"cut"];
+        ["{\"a\":1}\n{\"a\":[{\"b\":2}]}\n", "[   12.5] usb 1-1\n[\n{x}\n", "{\"a\" b\n", "{\"a\":\"cut"];
     for text in texts {
         assert_eq!(read(audit_line(0) + text).manifest.files[0].sealed_as, SealedAs::Lines, "{text}");
     }

@@ -80,8 +80,8 @@ fn nothing_of_a_skipped_member_is_sealed_as_a_line() {
 
 #[test]
 fn a_refusal_names_its_cause() {
-    assert!(refusal("").starts_with("input is empty; "));
-    assert!(refusal("hello\n").starts_with("input holds no audit record; "));
+    assert!(refusal("").starts_with("The file input is empty; "));
+    assert!(refusal("hello\n").starts_with("The file input holds no audit record; "));
     assert!(refusal(format!("LPKSHHRH\n{}", audit_line(1))).contains("journalctl"));
     assert!(refusal(&gzip(audit_line(1).as_bytes())[..12]).contains("cut short"));
 }
