@@ -61,16 +61,19 @@ fn adopt_tail(dir: &LogDir, mut head: Head) -> Result<Head> {
     Ok(head)
 }
 
-/// Whether the head's last block ends where the head says. If bytes were inserted before that, what lies
-/// past the head's length is acknowledged evidence.
+/// Whether the head's last block is whole, and ends where the head says. If bytes were inserted before
+/// that, what lies past the head's length is acknowledged evidence.
 fn ends_at(file: &File, head: &Head) -> std::io::Result<bool> {
     let mut offset = 0;
     while offset < head.segment_length {
         let Some(seal) = segment::seal_at(file, offset)? else { break };
-        offset += seal.block_len() as u64;
+        let end = offset + seal.block_len() as u64;
         if seal.header.id() == head.last_id {
-            return Ok(offset == head.segment_length);
+            let bytes = segment::read(file, offset, seal.block_len())?;
+            let sound = SealedBlock::decode(&bytes).is_ok_and(|block| block.open().is_ok());
+            return Ok(sound && end == head.segment_length);
         }
+        offset = end;
     }
     Ok(false)
 }

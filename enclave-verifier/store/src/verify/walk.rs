@@ -242,7 +242,7 @@ impl Walk {
 
     pub fn finish(mut self) -> Report {
         let head = self.head;
-        let last_block = head.blocks.saturating_sub(1)..head.blocks;
+        let last_block = head.blocks.saturating_sub(1)..head.blocks.max(1);
         if self.chain.blocks < head.blocks {
             self.missing(head.blocks);
         } else if self.chain != head.chain(self.chain.log_id) {

@@ -1,0 +1,3 @@
+mod merkle;
+mod payloads;
+mod vectors;

@@ -1,0 +1,6 @@
+mod accepting;
+mod fixture;
+mod reading;
+mod staging;
+mod tampering;
+mod torn;
