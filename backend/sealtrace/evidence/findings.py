@@ -98,7 +98,8 @@ class LogFindings:
         return _unplaced(verdict, kind, message, self.log.id, self.log.host, self._provable, remedy)
 
     def _placed(self, finding: Finding, blocks: BlockSpan, entry: Entry) -> Finding:
-        return finding | {
+        return {
+            **finding,
             "blocks": blocks,
             "segment": self._path(entry["place"]["segment"]),
             "offset": entry["place"]["offset"],
@@ -151,7 +152,7 @@ def unknown_log(log_id: str) -> Finding:
         "Nothing shows where this log should end, so its blocks were not checked or indexed.",
         f"{_PRESERVE} Restore sealtrace.db from a backup that knows this log.",
     )
-    return finding | {"segment": f"evidence/{log_id}"}
+    return {**finding, "segment": f"evidence/{log_id}"}
 
 
 def _unplaced(

@@ -32,7 +32,7 @@ def add(connection: sa.Connection, log_id: str, origin: Origin, host: str | None
         created_at=int(time.time()),
         head=head,
     )
-    return Log(*connection.execute(insert.returning(logs)).one())
+    return Log(**connection.execute(insert.returning(logs)).one()._asdict())
 
 
 def find(connection: sa.Connection, log_id: str) -> Log | None:

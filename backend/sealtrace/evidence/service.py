@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import cast
 
 from sqlalchemy import Connection
 
 from sealtrace import _engine
-from sealtrace.errors import Conflict, NotFound
+from sealtrace.errors import BadInput, Conflict, NotFound, StorageFailure
 from sealtrace.evidence import repository
 from sealtrace.evidence.models import Assurance, Log, Receipt
 from sealtrace.evidence.schemas import Citation, RecordText, SealState
@@ -83,13 +83,17 @@ def accept_block(folder: DataFolder, log_id: str, block: bytes) -> Receipt:
         return Receipt(outcome, reason, _commit_head(folder, log, head))
 
 
-def recover_agent_log(folder: DataFolder, log_id: str) -> Log:
-    """Drop a torn write, and adopt valid blocks that the head lacks. `accept_block` does so too."""
-    with _writer(log_id):
-        log = get_log(folder, log_id)
-        return _commit_head(
-            folder, log, _engine.recover_log(folder.evidence_path, log_id, log.head)
-        )
+def recover_agent_logs(folder: DataFolder) -> None:
+    """Drop torn writes, and adopt valid blocks that a head lacks, before any agent is served.
+
+    `accept_block` does the same for its log, but an agent may never send another block.
+    """
+    for log in list_logs(folder):
+        if log.origin != "agent":
+            continue
+        # One damaged log, which `verify` reports, must not keep the server from starting.
+        with suppress(BadInput, StorageFailure):
+            _commit_head(folder, log, _engine.recover_log(folder.evidence_path, log.id, log.head))
 
 
 def cite(folder: DataFolder, log_id: str, indexes: Iterable[int]) -> Citation:

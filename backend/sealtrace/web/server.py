@@ -15,6 +15,7 @@ import uvicorn
 from sealtrace.api.app import create_app
 from sealtrace.durable import write_private_file
 from sealtrace.errors import BadInput
+from sealtrace.evidence.service import recover_agent_logs
 from sealtrace.folder import SERVER_FILE, DataFolder
 from sealtrace.web.address import url_of
 from sealtrace.web.follower import following_evidence
@@ -85,6 +86,7 @@ def serve(
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)
 
+    recover_agent_logs(folder)
     url = url_of(listener, tls=tls is not None)
     whereabouts = {"url": url, "certificate": tls.own_certificate() if tls else None}
     write_private_file(folder.path / SERVER_FILE, json.dumps(whereabouts))
