@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,9 @@ pub enum ClockError {
 pub struct Clock {
     pub timezone: Zone,
     pub date_order: DateOrder,
+    /// Seconds since 1970. A date without a year gets the year that brings it closest to this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub near: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +59,22 @@ pub struct Zone {
     rules: TimeZone,
 }
 
+impl Zone {
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Milliseconds since 1970. Of a time that the clocks showed twice, the earlier.
+    pub(super) fn millis(&self, time: DateTime) -> Option<i64> {
+        Some(self.rules.to_timestamp(time).ok()?.as_millisecond())
+    }
+
+    /// Whether a change of the clocks repeated or skipped this time.
+    pub(super) fn is_ambiguous(&self, time: DateTime) -> bool {
+        self.rules.to_ambiguous_timestamp(time).is_ambiguous()
+    }
+}
+
 impl Default for Zone {
     fn default() -> Self {
         Self { name: "UTC".into(), rules: TimeZone::UTC }
@@ -79,7 +99,7 @@ impl From<Zone> for String {
 }
 
 /// Reads `Z`, `+02`, `+0200` or `+02:00`. `UTC+2` is refused: POSIX and people disagree on its sign.
-fn offset(text: &[u8]) -> Option<Offset> {
+pub(super) fn offset(text: &[u8]) -> Option<Offset> {
     let (sign, digits) = match text {
         b"Z" => return Some(Offset::UTC),
         [b'+', digits @ ..] => (1, digits),
@@ -94,4 +114,29 @@ fn offset(text: &[u8]) -> Option<Offset> {
     };
     let (hours, minutes) = (unsigned(hours, 10)?, unsigned(minutes, 10).filter(|&minutes| minutes < 60)?);
     Offset::from_seconds(sign * (hours * 3600 + minutes * 60) as i32).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sealed_clocks_stay_readable() {
+        let sealed = r#"{"timezone":"Europe/Berlin","date_order":"dmy","near":1700000000}"#;
+        let clock: Clock = serde_json::from_str(sealed).unwrap();
+        assert_eq!(serde_json::to_string(&clock).unwrap(), sealed);
+        assert_eq!(serde_json::from_str::<Clock>("{}").unwrap(), Clock::default());
+    }
+
+    #[test]
+    fn zones_are_names_or_plain_offsets() {
+        let noon =
+            |name: &str| Zone::try_from(name.to_owned()).ok()?.millis("1970-01-01T12:00".parse().ok()?);
+        assert_eq!(noon("Asia/Kolkata"), Some(23_400_000));
+        assert_eq!(noon("+05:30"), noon("Asia/Kolkata"));
+        assert_eq!(noon("-0100"), Some(46_800_000));
+        for refused in ["", "UTC+2", "+02:60", "Mars/Olympus", "../etc/passwd"] {
+            assert_eq!(noon(refused), None, "{refused}");
+        }
+    }
 }
