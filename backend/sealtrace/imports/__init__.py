@@ -1,0 +1,1 @@
+"""Importing audit logs, reporting on imports, and exporting the originals."""

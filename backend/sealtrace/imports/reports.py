@@ -1,0 +1,67 @@
+"""An import's report: what its manifest says was received, and what the index made of it."""
+
+from sealtrace.evidence.models import Log
+from sealtrace.evidence.wording import iso_time
+from sealtrace.folder import DataFolder
+from sealtrace.imports import manifests
+from sealtrace.imports.originals import file_id, find_import, import_logs
+from sealtrace.imports.schemas import ImportList, ImportReport, ImportSummary, UnparsedPage
+from sealtrace.index.schemas import LogSummary
+from sealtrace.index.service import catch_up
+from sealtrace.index.summaries import summary, unparsed_lines
+
+_UNPARSED_IN_REPORT = 100
+
+
+def report(folder: DataFolder, import_id: str) -> ImportReport:
+    log = find_import(folder, import_id)
+    catch_up(folder, folder.progress)
+    manifest, indexed = manifests.read(folder, log), summary(folder, log.id)
+    return {
+        **_overview(log, manifest, indexed),
+        "skipped": manifest["skipped"],
+        "assumptions": manifests.assumptions(manifest),
+        "first": indexed["first"],
+        "last": indexed["last"],
+        "hosts": indexed["hosts"],
+        "unparsed_lines": unparsed_lines(folder, log.id, 0, _UNPARSED_IN_REPORT),
+    }
+
+
+def list_imports(folder: DataFolder) -> ImportList:
+    logs = import_logs(folder)
+    catch_up(folder, folder.progress)
+    return {
+        "imports": [
+            _overview(log, manifests.read(folder, log), summary(folder, log.id))
+            for log in reversed(logs)
+        ]
+    }
+
+
+def unparsed_page(folder: DataFolder, import_id: str, offset: int, limit: int) -> UnparsedPage:
+    log = find_import(folder, import_id)
+    catch_up(folder, folder.progress)
+    return {
+        "lines": unparsed_lines(folder, log.id, offset, limit),
+        "total": summary(folder, log.id)["unparsed"],
+    }
+
+
+def _overview(log: Log, manifest: manifests.Manifest, indexed: LogSummary) -> ImportSummary:
+    return {
+        "id": log.id,
+        "imported_at": iso_time(log.created_at * 1_000_000) or "",
+        "events": indexed["events"],
+        "unparsed": indexed["unparsed"],
+        "duplicates": indexed["duplicates"],
+        "files": [
+            {
+                "id": file_id(log, number),
+                "path": file["path"],
+                "sha256": file["sha256"],
+                "size": file["size"],
+            }
+            for number, file in enumerate(manifest["files"])
+        ],
+    }
