@@ -195,7 +195,9 @@ impl<'a> CallKind<'a> {
             None => {}
         }
         match (self.name, self.number) {
-            (Some(name), _) => sink.text("auditd.data.syscall", name),
+            (Some(name), _) => {
+                sink.text("auditd.data.syscall", vocabulary::logged_syscall_name(self.arch, name))
+            }
             (None, Some(number)) => sink.text("auditd.data.syscall", &number.to_string()),
             (None, None) => {}
         }

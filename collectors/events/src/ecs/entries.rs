@@ -129,7 +129,8 @@ impl<'a> Entries<'a> {
             b"arch" => vocabulary::arch_name(value.hex()?.try_into().ok()?),
             b"syscall" => {
                 let arch = self.list.iter().rev().take(4).find(|entry| entry.key == "arch")?;
-                vocabulary::syscall_name(vocabulary::arch_number(&arch.value)?, value.decimal()?)
+                let arch = vocabulary::arch_number(&arch.value)?;
+                Some(vocabulary::logged_syscall_name(arch, vocabulary::syscall_name(arch, value.decimal()?)?))
             }
             b"exit" => vocabulary::errno_name(value.decimal::<i64>()?.checked_neg()?.try_into().ok()?),
             b"sig" if self.kind == "SECCOMP" => vocabulary::signal_name(value.decimal()?),

@@ -41,7 +41,7 @@ impl Words<'_> {
         match name {
             "User" => self.user().or_else(|| self.get("Program")),
             "Program" => or(self.program(), "a process"),
-            "Command" => self.command().or_else(|| self.get("File")),
+            "Command" => self.command(),
             "File" => or(self.file(), "a file"),
             "Descriptor" => or(self.descriptor(), "a descriptor"),
             "Peer" => self.peer(),

@@ -69,6 +69,16 @@ pub fn syscall_number(arch: u32, name: &str) -> Option<u32> {
     find(name).or_else(|| find(SPELLINGS.iter().find(|(theirs, _)| *theirs == name)?.1))
 }
 
+/// How auditd and Auditbeat spell a call that `syscall_name` gave, which is how their users search for it.
+pub fn logged_syscall_name(arch: u32, name: &str) -> &str {
+    match (arch, name) {
+        (I386 | ARM | ARMEB, _) => name,
+        (_, "pread64") => "pread",
+        (_, "pwrite64") => "pwrite",
+        _ => name,
+    }
+}
+
 fn x32_name(number: u32) -> Option<&'static str> {
     match number.checked_sub(512) {
         Some(own) => X32_CALLS.get(own as usize).copied(),
