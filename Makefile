@@ -22,7 +22,7 @@ place = cp $(1) $(2).$$$$ && mv $(2).$$$$ $(2)
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 .PHONY: help run build test lint format e2e bench fuzz wheel engine openapi lock
-.PHONY: rust-tools browser-tools
+.PHONY: rust-tools browser-tools go-tools
 
 help:
 	@sed -n 's/^\([a-z0-9]*\):.*## /make \1\t/p' Makefile | expand -t 14
@@ -36,10 +36,11 @@ run: build ## serve the sample case, and print a sign-in link
 build: $(WEB_APP) programs-release ## release builds, in .venv/bin
 	@touch .venv/.release
 
-test: browser-tools lint $(WEB_APP) programs-$(TEST_PROFILE) ## lint, types and every quick test
+test: browser-tools go-tools lint $(WEB_APP) programs-$(TEST_PROFILE) ## lint, types and every quick test
 	cargo test --locked --workspace --exclude sealtrace-engine
 	npm --prefix frontend test
 	$(BIN)/pytest --numprocesses auto
+	$(MAKE) e2e SUITE=differential
 	$(MAKE) e2e SUITE=browser
 
 lint: $(VENV) $(NODE_MODULES) rust-tools ## formatting, lint and type checks
@@ -63,6 +64,9 @@ e2e: e2e-$(SUITE) ## one whole-system suite: SUITE=browser, differential or pack
 
 e2e-browser: browser-tools $(WEB_APP) programs-$(TEST_PROFILE)
 	$(BIN)/pytest e2e/browser
+
+e2e-differential: go-tools programs-$(TEST_PROFILE)
+	$(BIN)/pytest e2e/differential
 
 e2e-packaging: wheel
 	$(call need,git,git)
@@ -125,3 +129,6 @@ rust-tools:
 
 browser-tools:
 	$(call need,chromium,Chromium (apt-get install chromium))
+
+go-tools:
+	$(call need,go,Go 1.21 or newer from https://go.dev/dl)
