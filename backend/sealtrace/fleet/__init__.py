@@ -1,0 +1,1 @@
+"""The hosts that run an agent: enrolling them, and taking their blocks."""

@@ -1,0 +1,160 @@
+"""Runs the built `sealtrace-agent` as an admin would, and reads back what the server stored."""
+
+import json
+import sqlite3
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from backend.tests.support import PATIENCE_SECONDS, SEALTRACE, Cli, Server, environment
+from sealtrace import _engine
+
+AGENT = SEALTRACE.with_name("sealtrace-agent")
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+
+
+def lines(start: int, stop: int) -> bytes:
+    """One event a line, with these serials."""
+    return b"".join(
+        b"type=USER_CMD msg=audit(1740000000.%03d:%d): uid=0 msg='cmd=\"job%d\" res=success'\n"
+        % (serial % 1000, serial, serial)
+        for serial in range(start, stop)
+    )
+
+
+def append(path: Path, text: bytes) -> None:
+    with path.open("ab") as file:
+        file.write(text)
+
+
+def new_token(server: Server, **request: int) -> str:
+    return server.api.post("hosts/tokens", json=request).raise_for_status().json()["token"]
+
+
+def post(server: Server, route: str, bearer: str, **options: Any) -> httpx.Response:
+    return server.api.post(route, headers={"Authorization": f"Bearer {bearer}"}, **options)
+
+
+def verdict(server: Server) -> str:
+    return server.api.post("verify").json()["verdict"]
+
+
+def findings(server: Server) -> list[str]:
+    return [finding["kind"] for finding in server.api.post("verify").json()["findings"]]
+
+
+def hosts(server: Server) -> list[Any]:
+    return server.api.get("hosts").json()["hosts"]
+
+
+class Agent:
+    """A host: a state folder, and a log beside it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.state = folder / "state"
+        self.log = folder / "audit.log"
+        self.config = folder / "agent.toml"
+        self.errors = folder / "errors.txt"
+        folder.mkdir(exist_ok=True)
+        self.log.touch()
+        # So that no test reads this machine's own settings.
+        self.config.touch()
+
+    def command(self, *args: object) -> list[str]:
+        place = ["--state", self.state, "--config", self.config]
+        return [str(word) for word in (AGENT, *args, *place)]
+
+    def run(
+        self, *args: object, code: int = 0, **variables: str
+    ) -> subprocess.CompletedProcess[str]:
+        done = subprocess.run(
+            self.command(*args),
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+            env=environment() | variables,
+        )
+        assert done.returncode == code, done.stderr
+        return done
+
+    def refusal(self, *args: object) -> str:
+        """Run a command that must exit with 2 and one line, which is returned."""
+        sentence = self.run(*args, code=2).stderr
+        assert sentence.count("\n") == 1, sentence
+        return sentence
+
+    def enrol(self, server: Server, name: str = "web01", url: str | None = None) -> None:
+        self.run(
+            "enrol", "--server", url or server.url, "--token", new_token(server), "--name", name
+        )
+
+    def once(self, *args: object, code: int = 0) -> subprocess.CompletedProcess[str]:
+        return self.run("run", "--follow", self.log, "--once", *args, code=code)
+
+    @contextmanager
+    def running(self, *args: object) -> Iterator[subprocess.Popen[bytes]]:
+        """Follow the log. Unless the test has ended the process, it must stop cleanly."""
+        blocks = self.status()["blocks"]
+        with (
+            self.errors.open("ab") as errors,
+            subprocess.Popen(
+                self.command("run", "--follow", self.log, *args),
+                stdout=subprocess.DEVNULL,
+                stderr=errors,
+                env=environment(),
+            ) as process,
+        ):
+            try:
+                wait_until(lambda: self.status()["blocks"] > blocks or process.poll() is not None)
+                yield process
+                if process.returncode is None:
+                    process.terminate()
+                    assert process.wait(PATIENCE_SECONDS) == 0, self.errors.read_text()
+            finally:
+                process.kill()
+
+    def status(self) -> Any:
+        return json.loads(self.run("status", "--json").stdout)
+
+    @property
+    def identity(self) -> Any:
+        return json.loads((self.state / "identity.json").read_text())
+
+    def spooled(self) -> bytes:
+        return b"".join(path.read_bytes() for path in sorted((self.state / "spool").iterdir()))
+
+    def upload(self, server: Server, body: Any, **options: Any) -> httpx.Response:
+        return post(server, "agent/blocks", self.identity["credential"], content=body, **options)
+
+    def head(self, cli: Cli) -> str:
+        with closing(sqlite3.connect(cli.data / "sealtrace.db")) as database:
+            query = "SELECT head FROM logs WHERE id = ?"
+            return database.execute(query, [self.identity["log"]]).fetchone()[0]
+
+    def stored(self, cli: Cli) -> bytes:
+        """The log's text as the evidence has it. The index would hide repeats, as duplicates."""
+        head = self.head(cli)
+        indexes = list(range(json.loads(head)["records"]))
+        blocks = _engine.cite_records(cli.data / "evidence", self.identity["log"], head, indexes)
+        records = (record for block in blocks for _, record in block.records)
+        # Lifecycle and gap records start with a 16-bit code, and positions are JSON.
+        return b"".join(record for record in records if not record.startswith((b"\0", b'{"file"')))
+
+
+def split_blocks(spooled: bytes) -> list[bytes]:
+    blocks = []
+    for _, length, _ in _engine.measure_blocks(spooled):
+        blocks.append(spooled[:length])
+        spooled = spooled[length:]
+    return blocks
