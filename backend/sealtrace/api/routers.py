@@ -10,6 +10,9 @@ FEATURES = [
     "auth",
     "evidence",
     "fleet",
+    "search",
+    "index",
+    "traces",
     "imports",
 ]
 

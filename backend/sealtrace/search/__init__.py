@@ -1,0 +1,1 @@
+"""Finding events with the Kibana query language."""

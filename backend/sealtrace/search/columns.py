@@ -1,0 +1,71 @@
+"""The fields that DuckDB keeps in columns of `events`. All others are rows of `terms`."""
+
+import re
+from dataclasses import dataclass
+
+from sealtrace.search.query.tree import Pattern, Scale
+
+
+@dataclass(frozen=True)
+class Column:
+    field: str
+    #: SQL for the stored value, which is NULL if the event has none here.
+    stored: str
+    #: SQL for the value as documents show it.
+    text: str
+    #: Every character that `text` can have. Most words are ruled out by this, without a scan.
+    alphabet: str
+    #: The scale on which `stored` can be compared as it is.
+    scale: Scale | None
+
+    def may_show(self, pattern: Pattern) -> bool:
+        return set("".join(pattern).lower()) <= set(self.alphabet)
+
+    def equals(self, text: str) -> int | None:
+        """A number that `stored` must be for the value to be `text`, where that is known."""
+        if self.scale is Scale.HEX and re.fullmatch("[0-9a-f]{1,16}", text):
+            return int(text, 16)
+        if self.field == "event.id" and (found := re.fullmatch("[0-9a-f]+-([0-9]{1,19})", text)):
+            return int(found[1])
+        return None
+
+
+_DIGITS = "0123456789"
+_HEX_DIGITS = f"{_DIGITS}abcdef"
+
+
+def _number(field: str, column: str) -> Column:
+    stored = f"events.{column}"
+    return Column(field, stored, f"{stored}::VARCHAR", f"{_DIGITS}-", Scale.NUMBER)
+
+
+def _hex(field: str, column: str, form: str) -> Column:
+    stored = f"events.{column}"
+    return Column(field, stored, f"printf('{form}', {stored})", _HEX_DIGITS, Scale.HEX)
+
+
+TIMESTAMP = Column(
+    "@timestamp",
+    "events.time",
+    "strftime(epoch_ms(events.time), '%Y-%m-%dT%H:%M:%S.%gZ')",
+    f"{_DIGITS}-t:.z",
+    Scale.TIME,
+)
+EVENT_ID = Column(
+    "event.id", "events.record", "log_prefix || '-' || events.record", f"{_HEX_DIGITS}-", None
+)
+#: Any other column may be NULL, with the field's value among the terms instead.
+NEVER_TERMS = (TIMESTAMP.field, EVENT_ID.field)
+
+COLUMNS = (
+    TIMESTAMP,
+    EVENT_ID,
+    _number("event.sequence", "serial"),
+    _number("auditd.sequence", "serial"),
+    _number("process.pid", "pid"),
+    _number("process.parent.pid", "ppid"),
+    _number("auditd.data.exit", "exit"),
+    *(_hex(f"auditd.data.{name}", name, "%x") for name in ("a0", "a1", "a2", "a3")),
+    _hex("process.entity_id", "process", "%016x"),
+    *(_hex("sealtrace.node", name, "%016x") for name in ("process", "object", "second_object")),
+)

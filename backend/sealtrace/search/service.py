@@ -1,0 +1,117 @@
+"""Searches. Each sees everything that was sealed before it began."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sealtrace.errors import BadInput, NotFound
+from sealtrace.evidence.service import cite, list_logs
+from sealtrace.folder import DataFolder
+from sealtrace.index.database import Cursor
+from sealtrace.index.documents import cited_records, render
+from sealtrace.index.service import catch_up
+from sealtrace.search import repository
+from sealtrace.search.hints import warnings_for
+from sealtrace.search.paging import Bookmark, Page
+from sealtrace.search.query.parser import parse
+from sealtrace.search.query.times import TIME_FORMS, time_span
+from sealtrace.search.query.tree import EVERYTHING, And, Bound, Matches, Query, Range, Scale
+from sealtrace.search.schemas import EventCount, EventDetail
+from sealtrace.search.sql import compile_query
+from sealtrace.text import display
+
+QUERY_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """A query, and the first and last period to look in."""
+
+    query: str = ""
+    start: str | None = None
+    end: str | None = None
+
+    def parse(self, now: int) -> Query:
+        query = parse(self.query, now)
+        low = _period("from", self.start, now)[0] if self.start else None
+        high = _period("to", self.end, now)[1] if self.end else None
+        if low is None and high is None:
+            return query
+        if low is not None and high is not None and low > high:
+            raise BadInput("The `from` time is later than the `to` time; swap them.")
+        bounds = (None if edge is None else Bound(edge) for edge in (low, high))
+        return And((Range("@timestamp", Scale.TIME, *bounds), query))
+
+
+def count_events(folder: DataFolder, criteria: Criteria) -> EventCount:
+    query = criteria.parse(_now())
+    with _searching(folder) as cursor:
+        count = repository.count(cursor, compile_query(query))
+        return {"count": count, "warnings": _warnings(cursor, query)}
+
+
+def find_events(
+    folder: DataFolder, criteria: Criteria, limit: int, after: str | None = None
+) -> Page:
+    """One page. Only the first has warnings."""
+    bookmark = Bookmark.parse(after) if after else None
+    now = bookmark.now if bookmark else _now()
+    query = criteria.parse(now)
+    selection = compile_query(query)
+    with _searching(folder) as cursor:
+        found = repository.oldest(
+            cursor, selection, bookmark.after if bookmark else None, limit + 1
+        )
+        has_more = len(found) > limit
+        if bookmark:
+            total, warnings = bookmark.total, []
+        else:
+            total = repository.count(cursor, selection) if has_more else len(found)
+            warnings = _warnings(cursor, query)
+    return Page(
+        documents=render(folder, [row for _, row in found[:limit]]),
+        next=str(Bookmark(found[limit - 1][0], total, now)) if has_more else None,
+        total=total,
+        warnings=warnings,
+    )
+
+
+def get_event(folder: DataFolder, event_id: str) -> EventDetail:
+    selection = compile_query(Matches("event.id", (event_id,)))
+    with _searching(folder) as cursor:
+        found = repository.oldest(cursor, selection, after=None, limit=1)
+    if not found:
+        raise NotFound(f"There is no event {display(event_id[:64])}; check the id.")
+    _, row = found[0]
+    detail = EventDetail(event=json.loads(render(folder, [row])[0]), records=[], seals=[])
+    # An event that was split between two imports cites both logs.
+    cited = cited_records(row)
+    for log in list_logs(folder):
+        if indexes := [index for number, index in cited if number == log.number]:
+            citation = cite(folder, log.id, indexes)
+            detail["records"] += citation["records"]
+            detail["seals"] += citation["seals"]
+    return detail
+
+
+@contextmanager
+def _searching(folder: DataFolder) -> Iterator[Cursor]:
+    catch_up(folder, folder.progress)
+    with folder.index.cursor() as cursor, repository.time_limit(cursor, QUERY_SECONDS):
+        yield cursor
+
+
+def _warnings(cursor: Cursor, query: Query) -> list[str]:
+    return [] if query == EVERYTHING else warnings_for(query, repository.field_names(cursor))
+
+
+def _period(name: str, text: str, now: int) -> tuple[int, int]:
+    if span := time_span(text.strip(), now):
+        return span
+    raise BadInput(f"The `{name}` time '{text[:60]}' is not a time; {TIME_FORMS}.")
+
+
+def _now() -> int:
+    return time.time_ns() // 1_000_000

@@ -1,0 +1,198 @@
+"""Compiles a query tree for DuckDB. Whatever came from the query is a bound parameter.
+
+An event names four shared sets of terms. One pass over `terms` finds which clauses each set
+satisfies, and four joins bring the answers to the event, however many clauses there are.
+"""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from sealtrace.errors import BadInput
+from sealtrace.search.columns import COLUMNS, EVENT_ID, NEVER_TERMS, Column
+from sealtrace.search.query.parser import MAX_CLAUSES
+from sealtrace.search.query.tree import (
+    And,
+    Bound,
+    Clause,
+    Contains,
+    Exists,
+    Matches,
+    Not,
+    Or,
+    Pattern,
+    Query,
+    Range,
+    Scale,
+    names_field,
+)
+from sealtrace.search.scales import DECIMAL, address_key, on_scale
+
+TERM_SETS = ("who", "program", "action", "detail")
+# DuckDB cannot be interrupted while it plans, and plans slowly past this size.
+MAX_COLUMN_TESTS = 3 * MAX_CLAUSES
+
+Parameter = str | int
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The matching events are `SELECT ... FROM {source} WHERE {condition}`."""
+
+    source: str
+    condition: str
+    parameters: tuple[Parameter, ...]
+
+
+def compile_query(query: Query) -> Selection:
+    compiler = _Compiler()
+    condition = compiler.condition(query)
+    return Selection(compiler.source(), condition, tuple(compiler.parameters))
+
+
+class _Compiler:
+    def __init__(self) -> None:
+        self.parameters: dict[Parameter, str] = {}
+        #: For each test of a row of `terms`, the name of the flag that holds its outcome.
+        self.flags: dict[str, str] = {}
+        #: The columns in which a word without a field could be.
+        self.word_columns: dict[Column, None] = {}
+        self.column_test_count = 0
+        self.reads_addresses = False
+        self.reads_event_ids = False
+
+    def bind(self, value: Parameter) -> str:
+        return self.parameters.setdefault(value, f"${len(self.parameters) + 1}")
+
+    def source(self) -> str:
+        joins, extras = [], ["events.*"]
+        if self.reads_event_ids:
+            joins.append("JOIN logs ON logs.number = events.log")
+            extras.append("left(logs.id, 16) AS log_prefix")
+        if self.word_columns:
+            texts = ", ".join(column.text for column in self.word_columns)
+            extras.append(f"concat_ws(chr(10), {texts}) AS column_lines")
+        if self.flags:
+            joins += (f"LEFT JOIN hits {s}_hits ON {s}_hits.set_id = {s}" for s in TERM_SETS)
+            extras += (
+                f"({' OR '.join(f'{s}_hits.{flag}' for s in TERM_SETS)}) IS TRUE AS {flag}"
+                for flag in self.flags.values()
+            )
+        hits = f"WITH hits AS MATERIALIZED ({self.hits()})" if self.flags else ""
+        return f"({hits} SELECT {', '.join(extras)} FROM events {' '.join(joins)}) AS events"
+
+    def hits(self) -> str:
+        terms = "terms"
+        if self.reads_addresses:
+            terms = f"(SELECT *, {address_key('value')} AS address FROM terms)"
+        flags = ", ".join(f"bool_or({test}) AS {flag}" for test, flag in self.flags.items())
+        return (
+            f"SELECT set_id, {flags} FROM {terms} WHERE {' OR '.join(self.flags)} GROUP BY set_id"
+        )
+
+    def condition(self, query: Query) -> str:
+        """Where a value is missing this may be NULL, which only `NOT` could take for true."""
+        match query:
+            case Not(operand):
+                return f"({self.condition(operand)} IS NOT TRUE)"
+            case And(operands):
+                return f"({' AND '.join(map(self.condition, operands)) or 'true'})"
+            case Or(operands):
+                return self.any_of(operands)
+        return self.any_of((query,))
+
+    def any_of(self, operands: tuple[Query, ...]) -> str:
+        """Alternatives share one flag, so that a long list of values costs no more than one."""
+        tests, term_tests = [], []
+        for operand in operands:
+            if isinstance(operand, Not | And | Or):
+                tests.append(self.condition(operand))
+                continue
+            tests += self.column_tests(operand)
+            if isinstance(operand, Contains) or operand.field not in NEVER_TERMS:
+                term_tests.append(self.term_test(operand))
+        if term_tests:
+            flag = f"hit_{len(self.flags)}"
+            tests.append(self.flags.setdefault(f"({' OR '.join(term_tests)})", flag))
+        return f"({' OR '.join(tests) or 'false'})"
+
+    def term_test(self, clause: Clause) -> str:
+        if isinstance(clause, Contains):
+            return self.contains("value", clause.pattern, "is")
+        test = self.matches("field", tuple(clause.field.split("*")))
+        match clause:
+            case Matches(_, pattern):
+                return f"({test} AND {self.matches('value', pattern)})"
+            case Range(_, Scale.ADDRESS):
+                self.reads_addresses = True
+                return f"({test} AND {self.within('address', clause)})"
+            case Range(_, scale):
+                return f"({test} AND {self.within(on_scale('value', scale), clause)})"
+        return test
+
+    def column_tests(self, clause: Clause) -> list[str]:
+        if isinstance(clause, Contains):
+            columns = [column for column in COLUMNS if column.may_show(clause.pattern)]
+            self.word_columns.update(dict.fromkeys(columns))
+            # Without the `s` flag, a wildcard stays within one line, and so within one value.
+            tests = [self.contains("column_lines", clause.pattern, "i")] if columns else []
+        else:
+            columns = [column for column in COLUMNS if names_field(clause.field, column.field)]
+            tests = [test for column in columns if (test := self.column_test(clause, column))]
+        self.reads_event_ids |= EVENT_ID in columns
+        self.column_test_count += len(tests)
+        if self.column_test_count > MAX_COLUMN_TESTS:
+            raise BadInput(
+                f"The wildcards in field names take the query past the limit of {MAX_CLAUSES:,} "
+                "clauses; name the fields."
+            )
+        return tests
+
+    def column_test(self, clause: Clause, column: Column) -> str | None:
+        match clause:
+            case Exists():
+                return f"{column.stored} IS NOT NULL"
+            case Matches(_, pattern) if column.may_show(pattern):
+                test = self.matches(column.text, pattern)
+                if len(pattern) == 1 and (number := column.equals(pattern[0])) is not None:
+                    return f"({column.stored} = {self.bind(number)}::UBIGINT AND {test})"
+                return test
+            case Range(_, scale) if scale is column.scale:
+                return self.within(column.stored, clause)
+            case Range(_, scale) if scale is not Scale.ADDRESS:
+                return self.within(on_scale(column.text, scale), clause)
+        return None
+
+    def matches(self, text: str, pattern: Pattern) -> str:
+        if len(pattern) == 1:
+            return f"{text} = {self.bind(pattern[0])}"
+        # Unlike LIKE, a regular expression takes linear time however many wildcards there are.
+        return f"regexp_full_match({text}, {self.bind(_regex(pattern))}, 's')"
+
+    def contains(self, text: str, pattern: Pattern, options: str) -> str:
+        return f"regexp_matches({text}, {self.bind(_regex(pattern))}, '{options}')"
+
+    def within(self, value: str, span: Range) -> str:
+        tests = [
+            f"{value} {operator}{'=' * bound.inclusive} {self.bound(bound, span.scale)}"
+            for operator, bound in ((">", span.low), ("<", span.high))
+            if bound
+        ]
+        return f"({' AND '.join(tests)})"
+
+    def bound(self, bound: Bound, scale: Scale) -> str:
+        match bound.value:
+            case Decimal() as number if number == int(number) and abs(number) < 1 << 63:
+                return f"{self.bind(int(number))}::BIGINT"
+            case Decimal() as number:
+                return f"{self.bind(f'{number:f}')}::VARCHAR::{DECIMAL}"
+            case int(address) if scale is Scale.ADDRESS:
+                return self.bind(f"{address:032x}")
+            case value:
+                return self.bind(value)
+
+
+def _regex(pattern: Pattern) -> str:
+    return ".*".join(
+        re.sub(r"[^\w/]", lambda found: f"\\x{{{ord(found[0]):x}}}", piece) for piece in pattern
+    )
