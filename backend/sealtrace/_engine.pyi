@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
+from sealtrace.evidence.models import Log
+
 class CitedBlock:
     number: int
     problem: str | None
@@ -40,3 +42,30 @@ class Original:
     def open(evidence: Path, log: str, head: str, number: int) -> Original | None: ...
     def __iter__(self) -> Original: ...
     def __next__(self) -> bytes: ...
+
+INDEX_VERSION: int
+
+class Batch:
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+class IndexChanges:
+    state: list[tuple[str, bytes]]
+    dropped_boots: list[int]
+    boots: list[tuple[int, str, bool, str]]
+    open_edges: Batch | None
+
+class Indexer:
+    def __init__(self, state: list[bytes]) -> None: ...
+    def advance(
+        self,
+        evidence: Path,
+        logs: list[Log],
+        insert: Callable[[str, Batch], object],
+        on_progress: Callable[[int, int], object],
+    ) -> IndexChanges: ...
+
+def render_events(
+    evidence: Path, logs: list[Log], rows: list[tuple[object, ...]]
+) -> list[bytes]: ...
+def record_texts(evidence: Path, log: Log, records: list[int], longest: int) -> list[bytes]: ...
+def cited_records(log: int, record: int, more_records: bytes) -> list[tuple[int, int]]: ...

@@ -5,6 +5,7 @@
 
 mod convert;
 mod evidence;
+mod index;
 mod intake;
 mod fleet;
 
@@ -13,6 +14,7 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     evidence::register(module)?;
+    index::register(module)?;
     intake::register(module)?;
     fleet::register(module)?;
     Ok(())

@@ -1,1 +1,33 @@
 //! Turns evidence into index rows. Private to Sealtrace: its interface may change in any release.
+//!
+//! The rows are a function of the evidence alone, not of the order or the portions in which it arrived:
+//!
+//! 1. `scan` reads the stamps of new blocks, and cuts each source into *runs* of consistent serials.
+//! 2. `boots` sorts a host's runs, from all logs, into boots.
+//! 3. `plan` lists the blocks to read in serial order. If anything new falls before what is already
+//!    indexed, it starts that boot again.
+//! 4. `fold` joins records into events, builds the graph, and fills the rows.
+
+mod boots;
+mod catalog;
+mod citation;
+mod document;
+mod error;
+mod fold;
+mod indexer;
+mod plan;
+mod prefetch;
+mod rows;
+mod runs;
+mod scan;
+mod stream;
+mod terms;
+
+pub use catalog::{Catalog, LogInfo};
+pub use citation::cited_records;
+pub use document::{EventRow, Renderer};
+pub use error::{Error, Result};
+pub use indexer::{Changes, Indexer, Output};
+
+/// Raise this with any change to the rows or to the saved state. An index of another version is rebuilt.
+pub const INDEX_VERSION: u32 = 1;

@@ -19,8 +19,8 @@ pub struct Piece<'a, Origin> {
 pub struct Joined<'a, Origin> {
     /// The event's records; never empty.
     pub pieces: &'a [Piece<'a, Origin>],
-    /// How many further copies of the event were dropped.
-    pub duplicates: u32,
+    /// The source of each further copy of the event, which was dropped.
+    pub copies: &'a [u64],
 }
 
 struct Held<Origin> {
@@ -73,10 +73,10 @@ impl<Origin: Copy + Ord> Assembler<Origin> {
         ready.sort_by_key(|piece| (piece.order, piece.millis, piece.source, piece.origin));
         for pieces in ready.chunk_by(|one, other| (one.order, one.millis) == (other.order, other.millis)) {
             if is_one_event(pieces) {
-                emit(Joined { pieces, duplicates: 0 });
+                emit(Joined { pieces, copies: &[] });
             } else {
                 for version in versions(pieces) {
-                    emit(Joined { pieces: &version.pieces, duplicates: version.duplicates });
+                    emit(Joined { pieces: &version.pieces, copies: &version.copies });
                 }
             }
         }
@@ -100,7 +100,7 @@ fn is_one_event<Origin>(pieces: &[Piece<'_, Origin>]) -> bool {
 
 struct Version<'a, Origin> {
     pieces: Vec<Piece<'a, Origin>>,
-    duplicates: u32,
+    copies: Vec<u64>,
 }
 
 /// Sorts records that share a stamp into copies of one event, parts of one event, and different events.
@@ -111,7 +111,7 @@ fn versions<'a, Origin: Copy>(pieces: &[Piece<'a, Origin>]) -> Vec<Version<'a, O
     for fragment in pieces.chunk_by(|one, other| one.source == other.source).flat_map(fragments) {
         match versions.iter_mut().take(MOST_COMPARED).find(|version| !conflict(&version.pieces, fragment)) {
             Some(version) => version.absorb(fragment),
-            None => versions.push(Version { pieces: fragment.to_vec(), duplicates: 0 }),
+            None => versions.push(Version { pieces: fragment.to_vec(), copies: Vec::new() }),
         }
     }
     versions
@@ -186,7 +186,7 @@ impl<'a, Origin: Copy> Version<'a, Origin> {
                 None => added.push(*piece),
             }
         }
-        self.duplicates += u32::from(is_copy);
+        self.copies.extend(is_copy.then_some(fragment[0].source));
         // The part with the call was logged first, whichever file arrived first.
         let at = if added.iter().any(|piece| piece.record.is("SYSCALL")) { 0 } else { self.pieces.len() };
         self.pieces.splice(at..at, added);
@@ -198,10 +198,10 @@ mod tests {
     use super::*;
 
     /// Each input is (source, serial, "TYPE body"). Each output is (indexes of the kept inputs, duplicates).
-    fn join(input: &[(u64, u64, &str)]) -> Vec<(Vec<usize>, u32)> {
+    fn join(input: &[(u64, u64, &str)]) -> Vec<(Vec<usize>, usize)> {
         let mut events = Vec::new();
         Assembler::default().feed(pieces(input), u64::MAX, |joined| {
-            events.push((joined.pieces.iter().map(|piece| piece.origin).collect(), joined.duplicates));
+            events.push((joined.pieces.iter().map(|piece| piece.origin).collect(), joined.copies.len()));
         });
         events
     }

@@ -1,0 +1,225 @@
+//! Reads the stamps of a log's blocks, and finds its runs and its unparsed lines.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use sealtrace_events::Stamp;
+use sealtrace_events::forms::{Unwrapped, unwrap};
+use sealtrace_events::text::lossless;
+use sealtrace_evidence::Kind;
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::{Log, lines};
+use crate::error::Result;
+use crate::runs::{Lane, Role, Run, RunKey, Span, Tracker};
+use crate::stream::StreamKey;
+
+const UNNAMED_HOST: &str = "unknown";
+/// Each host costs memory. In one source, the lines of further hosts are counted as unparsed.
+const MOST_LANES: usize = 20_000;
+
+/// What one block's records are, without their text.
+pub struct Survey {
+    block: u64,
+    settled: bool,
+    lanes: Vec<Lane>,
+    sightings: Vec<Sighting>,
+}
+
+struct Sighting {
+    record: u64,
+    source: u32,
+    seen: Seen,
+}
+
+enum Seen {
+    Line { lane: u32, stamp: Stamp, role: Role },
+    Filler,
+    Unparsed,
+    LinePart,
+}
+
+impl Survey {
+    pub fn of(log: &Log, number: u64) -> Result<Self> {
+        let block = log.reader.block(number)?;
+        let header = block.header();
+        let mut sightings = Vec::with_capacity(header.record_count as usize);
+        let (mut lanes, mut numbers, mut lane) = (Vec::<Lane>::new(), HashMap::default(), 0);
+        for (record, kind, bytes) in block.records() {
+            if ![Kind::LINE, Kind::LINE_PART, Kind::DOCUMENT].contains(&kind) {
+                continue;
+            }
+            let Some((source, settings)) = log.source_of(record)? else { continue };
+            let mut see = |seen| sightings.push(Sighting { record, source, seen });
+            if kind == Kind::LINE_PART {
+                see(Seen::LinePart);
+                continue;
+            }
+            match unwrap(bytes, &settings.clock) {
+                Unwrapped::Filler => see(Seen::Filler),
+                Unwrapped::Unparsed => see(Seen::Unparsed),
+                unwrapped => {
+                    for line in lines(&unwrapped) {
+                        if !lanes.get(lane as usize).is_some_and(|known| known.holds(&line)) {
+                            lane = *numbers.entry(Lane::of(&line)).or_insert_with_key(|new| {
+                                lanes.push(new.clone());
+                                lanes.len() as u32 - 1
+                            });
+                        }
+                        see(Seen::Line { lane, stamp: line.stamp, role: Role::of(&line) });
+                    }
+                }
+            }
+        }
+        Ok(Self { block: number, settled: header.is_settled(), lanes, sightings })
+    }
+
+    /// Adds the span of a run's `records` in this block, if it has lines there.
+    pub fn find_span(&self, lane: &Lane, records: &std::ops::Range<u64>, spans: &mut Vec<Span>) {
+        let start = self.sightings.partition_point(|sighting| sighting.record < records.start);
+        for sighting in self.sightings[start..].iter().take_while(|sighting| sighting.record < records.end) {
+            if let Seen::Line { lane: number, stamp, .. } = sighting.seen
+                && self.lanes[number as usize] == *lane
+            {
+                Span::extend(spans, self.block, sighting.record, lane.order(stamp));
+            }
+        }
+    }
+}
+
+pub struct UnparsedLine {
+    pub source: u32,
+    pub line: u64,
+    pub record: u64,
+}
+
+/// A run that began or grew in this round, with its new spans.
+pub struct Found {
+    pub run: Run,
+    pub spans: Vec<Span>,
+    /// See [`Tracker::unfinished`].
+    pub unfinished: Option<u32>,
+}
+
+/// How far a log has been read.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Scanner {
+    pub blocks: u64,
+    settled: bool,
+    source: u32,
+    lines: u64,
+    last_record: Option<u64>,
+    /// The first record of an oversized line that has not ended yet.
+    long_line: Option<u64>,
+    /// The first `node=` in an agent's log, which is taken to mean the agent's own host.
+    own_node: Option<Vec<u8>>,
+    open: BTreeMap<Lane, Open>,
+    #[serde(skip)]
+    found: Vec<Found>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Open {
+    tracker: Tracker,
+    #[serde(skip)]
+    spans: Vec<Span>,
+}
+
+impl Scanner {
+    pub fn read(&mut self, log: u32, survey: &Survey, unparsed: &mut impl FnMut(UnparsedLine)) {
+        (self.blocks, self.settled) = (survey.block + 1, survey.settled);
+        for &Sighting { record, source, ref seen } in &survey.sightings {
+            if source != self.source {
+                self.close_runs();
+                (self.source, self.lines, self.long_line) = (source, 0, None);
+            }
+            let is_new_record = self.last_record.replace(record) != Some(record);
+            if let Seen::LinePart = seen {
+                self.long_line.get_or_insert(record);
+                continue;
+            }
+            self.lines += u64::from(is_new_record);
+            if let Some(first_part) = self.long_line.take() {
+                // Its last piece might pass for a line, so no run may cover it.
+                self.close_runs();
+                unparsed(UnparsedLine { source, line: self.lines, record: first_part });
+                continue;
+            }
+            let is_read = match *seen {
+                Seen::Line { lane, stamp, role } => {
+                    self.add(log, &survey.lanes[lane as usize], survey.block, record, stamp, role)
+                }
+                Seen::Filler => true,
+                Seen::Unparsed | Seen::LinePart => false,
+            };
+            if !is_read && is_new_record {
+                unparsed(UnparsedLine { source, line: self.lines, record });
+            }
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, log: u32, lane: &Lane, block: u64, record: u64, stamp: Stamp, role: Role) -> bool {
+        let has_room = self.open.len() < MOST_LANES;
+        let open = match self.open.get_mut(lane) {
+            Some(open) if open.tracker.fits(record, stamp) => open,
+            None if !has_room => return false,
+            _ => {
+                let tracker = Tracker::start(
+                    RunKey { log, first_record: record, lane: lane.clone() },
+                    self.source,
+                    stamp,
+                );
+                let ended = self.open.insert(lane.clone(), Open { tracker, spans: Vec::new() });
+                self.found.extend(ended.map(Open::close));
+                self.own_node = self.own_node.take().or_else(|| lane.node.clone());
+                self.open.get_mut(lane).expect("it was just put there")
+            }
+        };
+        open.tracker.add(record, stamp, role);
+        Span::extend(&mut open.spans, block, record, lane.order(stamp));
+        true
+    }
+
+    fn close_runs(&mut self) {
+        self.found.extend(std::mem::take(&mut self.open).into_values().map(Open::close));
+    }
+
+    /// Ends the round. Each run comes with the stream that it belongs to.
+    pub fn take_runs(&mut self, log: &Log) -> Result<Vec<(StreamKey, Found)>> {
+        if !log.is_live() {
+            self.close_runs();
+        }
+        let mut found = std::mem::take(&mut self.found);
+        found.extend(self.open.values_mut().map(|open| Found {
+            run: open.tracker.run.clone(),
+            spans: std::mem::take(&mut open.spans),
+            unfinished: open.tracker.unfinished().filter(|_| !self.settled),
+        }));
+        let mut nodes: HashMap<u32, BTreeSet<Vec<u8>>> = HashMap::default();
+        for Found { run, .. } in &found {
+            nodes.entry(run.source).or_default().extend(run.key.lane.node.clone());
+        }
+        let sources = log.sources()?;
+        let stream_of = |run: &Run| {
+            let Lane { node, own_serials } = run.key.lane.clone();
+            let given = sources[run.source as usize].host.clone();
+            let (host, other_node) = match (given, node) {
+                // An agent speaks for its own host only, but other hosts' serials must not mix with its own.
+                (Some(given), node) if log.is_live() => {
+                    (given, node.filter(|node| Some(node) != self.own_node.as_ref()))
+                }
+                (Some(given), node) if node.is_none() || nodes[&run.source].len() == 1 => (given, None),
+                (_, node) => (node.map_or(UNNAMED_HOST.into(), |node| lossless(&node).into_owned()), None),
+            };
+            StreamKey { host, other_node, own_serials }
+        };
+        Ok(found.into_iter().map(|found| (stream_of(&found.run), found)).collect())
+    }
+}
+
+impl Open {
+    fn close(self) -> Found {
+        Found { run: self.tracker.run, spans: self.spans, unfinished: None }
+    }
+}

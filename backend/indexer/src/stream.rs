@@ -1,0 +1,102 @@
+//! What the index remembers of one host between rounds.
+
+use std::collections::BTreeMap;
+
+use sealtrace_graph::Coverage;
+use serde::{Deserialize, Serialize};
+
+use crate::boots::Place;
+use crate::runs::{Run, RunKey};
+
+/// A report lists this many of a boot's gaps, and counts them all.
+const MOST_LISTED_GAPS: usize = 20;
+
+/// The events that one counter numbered, over all its boots.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct StreamKey {
+    pub host: String,
+    /// Set where an agent passes on the lines of another host.
+    pub other_node: Option<Vec<u8>>,
+    pub own_serials: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Stream {
+    pub runs: BTreeMap<RunKey, KnownRun>,
+    /// The boots that have been folded, oldest first. Only the last can go on.
+    pub boots: Vec<Boot>,
+    /// The serialised graph builder as the last boot began, and as it is now. Empty means new.
+    pub at_last_boot: Vec<u8>,
+    pub current: Vec<u8>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct KnownRun {
+    pub run: Run,
+    pub place: Option<Place>,
+    /// Every event of the records before this one is in the index.
+    pub unfolded_from: u64,
+    pub unfinished: Option<u32>,
+}
+
+/// A boot's rows carry its number. A boot that is folded again gets a new one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Boot {
+    pub number: u32,
+    /// Every event of a lower order has been folded.
+    pub folded_below: u64,
+    pub events: u64,
+    pub first: Option<i64>,
+    pub last: Option<i64>,
+    pub first_serial: Option<u32>,
+    pub last_serial: Option<u32>,
+    pub missing_serials: u64,
+    /// The first and last serial of each gap.
+    pub gaps: Vec<(u32, u32)>,
+    pub rollovers: u32,
+    pub coverage: Coverage,
+    /// By log number.
+    pub shares: BTreeMap<u32, Share>,
+}
+
+/// What one log adds to a boot.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Share {
+    pub events: u64,
+    pub duplicates: u64,
+    pub first: i64,
+    pub last: i64,
+}
+
+impl Boot {
+    /// Counts an event. Returns whether serials are missing just before it.
+    pub fn count(&mut self, order: u64, serial: u32, millis: i64, own_serials: bool) -> bool {
+        let is_first = self.events == 0;
+        let expected = self.folded_below;
+        self.folded_below = expected.max(order + 1);
+        self.events += 1;
+        self.first = Some(self.first.map_or(millis, |first| first.min(millis)));
+        self.last = self.last.max(Some(millis));
+        if own_serials {
+            return false;
+        }
+        self.first_serial.get_or_insert(serial);
+        self.last_serial = Some(serial);
+        if is_first || order < expected {
+            return false;
+        }
+        self.rollovers += ((order >> 32) - ((expected - 1) >> 32)) as u32;
+        self.missing_serials += order - expected;
+        if order > expected && self.gaps.len() < MOST_LISTED_GAPS {
+            self.gaps.push((expected as u32, serial.wrapping_sub(1)));
+        }
+        order > expected
+    }
+
+    pub fn share(&mut self, log: u32, millis: i64) -> &mut Share {
+        let share =
+            self.shares.entry(log).or_insert(Share { events: 0, duplicates: 0, first: millis, last: millis });
+        (share.first, share.last) = (share.first.min(millis), share.last.max(millis));
+        share
+    }
+}

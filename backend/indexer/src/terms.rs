@@ -1,0 +1,138 @@
+//! Stores the fields that events share once.
+//!
+//! An event's fields fall into four sets, each of which repeats far more often than the whole event does.
+//! A row names its sets by number. The caches here only save work and space: a miss makes another set.
+
+use std::fmt::Write;
+use std::hash::BuildHasher;
+
+use foldhash::HashMap;
+use foldhash::quality::RandomState;
+use sealtrace_events::ecs::{Activity, Actor, Value};
+
+use crate::catalog::Catalog;
+use crate::rows::Rows;
+
+const MOST_CACHED: usize = 400_000;
+
+/// The numbers of the sets `who`, `program`, `action` and `detail`. The empty set is 0.
+pub type Sets = [u32; 4];
+
+#[derive(Clone, Copy)]
+pub struct Provenance<'a> {
+    pub boot: u32,
+    pub log: u32,
+    pub host: &'a str,
+    pub catalog: &'a Catalog,
+}
+
+pub struct Terms {
+    pub sets_numbered: u32,
+    /// Seeded at random, so a log cannot be written to make one event pass for another.
+    hasher: RandomState,
+    actors: HashMap<u64, [u32; 2]>,
+    activities: HashMap<u64, [u32; 2]>,
+    sets: HashMap<u64, u32>,
+    drafts: [Draft; 2],
+}
+
+/// A set's names and values, end to end.
+#[derive(Default, Hash)]
+struct Draft {
+    text: String,
+    ends: Vec<(u32, u32)>,
+}
+
+impl Draft {
+    fn push(&mut self, name: &str, value: Value<'_>) {
+        self.text.push_str(name);
+        let name_end = self.text.len() as u32;
+        match value {
+            Value::Text(text) => self.text.push_str(text),
+            other => write!(self.text, "{other}").expect("writing to a string cannot fail"),
+        }
+        self.ends.push((name_end, self.text.len() as u32));
+    }
+}
+
+impl Terms {
+    pub fn new(sets_numbered: u32) -> Self {
+        let (hasher, actors, activities, sets, drafts) = Default::default();
+        Self { sets_numbered, hasher, actors, activities, sets, drafts }
+    }
+
+    pub fn sets(
+        &mut self,
+        from: Provenance<'_>,
+        actor: &Actor<'_>,
+        activity: &Activity<'_>,
+        rows: &mut Rows,
+    ) -> Sets {
+        let key = self.hasher.hash_one((from.boot, from.log, actor));
+        let [who, program] = self.actors.get(&key).copied().unwrap_or_else(|| {
+            let [who, program] = &mut self.drafts;
+            let info = &from.catalog.log(from.log).expect("the event was read from this log").info;
+            who.push("host.name", Value::Text(from.host));
+            who.push("sealtrace.assurance", Value::Text(&info.assurance));
+            who.push("sealtrace.log", Value::Text(&info.id.to_string()));
+            actor.fields(&mut |name, value| {
+                if name.starts_with("process.") { program.push(name, value) } else { who.push(name, value) }
+            });
+            let sets = self.number_drafts(from.boot, rows);
+            remember(&mut self.actors, key, sets)
+        });
+        let key = self.hasher.hash_one((from.boot, activity));
+        let [action, detail] = self.activities.get(&key).copied().unwrap_or_else(|| {
+            let [action, detail] = &mut self.drafts;
+            activity.fields(&mut |name, value| {
+                if is_about_the_action(name) { action.push(name, value) } else { detail.push(name, value) }
+            });
+            let sets = self.number_drafts(from.boot, rows);
+            remember(&mut self.activities, key, sets)
+        });
+        [who, program, action, detail]
+    }
+
+    fn number_drafts(&mut self, boot: u32, rows: &mut Rows) -> [u32; 2] {
+        self.drafts.each_mut().map(|draft| {
+            if draft.ends.is_empty() {
+                return 0;
+            }
+            let key = self.hasher.hash_one((boot, &draft));
+            let number = self.sets.get(&key).copied().unwrap_or_else(|| {
+                self.sets_numbered += 1;
+                let mut start = 0;
+                for &(name_end, end) in &draft.ends {
+                    let (name_end, end) = (name_end as usize, end as usize);
+                    rows.add_term(
+                        boot,
+                        self.sets_numbered,
+                        &draft.text[start..name_end],
+                        &draft.text[name_end..end],
+                    );
+                    start = end;
+                }
+                remember(&mut self.sets, key, self.sets_numbered)
+            });
+            draft.text.clear();
+            draft.ends.clear();
+            number
+        })
+    }
+}
+
+fn is_about_the_action(name: &str) -> bool {
+    name.starts_with("event.")
+        || matches!(
+            name,
+            "auditd.data.syscall" | "auditd.data.arch" | "auditd.result" | "auditd.message_type"
+        )
+}
+
+fn remember<T: Copy>(cache: &mut HashMap<u64, T>, key: u64, value: T) -> T {
+    if cache.len() == MOST_CACHED {
+        cache.clear();
+    }
+    cache.insert(key, value);
+    value
+}

@@ -1,0 +1,41 @@
+"""The counts that the indexer keeps for each boot."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sealtrace.evidence.wording import iso_time
+from sealtrace.index.database import Cursor
+
+
+@dataclass(frozen=True)
+class BootCounts:
+    number: int
+    host: str
+    is_kernel: bool
+    #: `Boot` in `backend/indexer/src/stream.rs`.
+    counts: dict[str, Any]
+
+    def share(self, log_number: int) -> dict[str, int] | None:
+        share: dict[str, int] | None = self.counts["shares"].get(str(log_number))
+        return share
+
+
+def read_boots(cursor: Cursor) -> list[BootCounts]:
+    """The boots that have events, by host and then oldest first."""
+    rows = cursor.execute("SELECT boot, host, is_kernel, counts FROM boots ORDER BY host, boot")
+    boots = (
+        BootCounts(number, host, is_kernel, json.loads(counts))
+        for number, host, is_kernel, counts in rows.fetchall()
+    )
+    return [boot for boot in boots if boot.counts["events"]]
+
+
+def logged_calls(boots: Iterable[BootCounts]) -> set[str]:
+    """The kinds of call that any of the boots logged: `Coverage` in the graph crate."""
+    return {kind for boot in boots for kind, seen in boot.counts["coverage"].items() if seen}
+
+
+def iso_millis(millis: int) -> str:
+    return iso_time(millis * 1000) or ""

@@ -1,0 +1,116 @@
+"""The DuckDB file that holds the index."""
+
+import shutil
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+
+from sealtrace import _engine
+
+Cursor = duckdb.DuckDBPyConnection
+
+_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    # Beyond this, DuckDB spills to a folder beside its file.
+    "memory_limit": "512MB",
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+}
+
+
+class Index:
+    """Safe to share between threads. Nothing is opened until it is needed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        #: Held by whoever adds to the index or replaces it.
+        self.writing = threading.Lock()
+        #: The indexer whose state is the stored one. Only for the holder of `writing`.
+        self.indexer: _engine.Indexer | None = None
+        self._file = path / f"v{_engine.INDEX_VERSION}" / "index.duckdb"
+        self._connection: Cursor | None = None
+        self._cursors = 0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def cursor(self) -> Iterator[Cursor]:
+        """One transaction, which commits if the block ends without an error."""
+        with self._changed:
+            if self._connection is None:
+                self._connection = self._connect()
+            cursor = self._connection.cursor()
+            self._cursors += 1
+        failed_for_good = False
+        try:
+            cursor.begin()
+            yield cursor
+            cursor.commit()
+        except duckdb.FatalException:
+            failed_for_good = True
+            raise
+        finally:
+            with self._changed:
+                cursor.close()
+                self._cursors -= 1
+                self._changed.notify_all()
+                # After a failed write DuckDB refuses all work until it is opened again.
+                if failed_for_good and not self._cursors:
+                    self._disconnect()
+
+    def _connect(self) -> Cursor:
+        if not self._file.exists():
+            self._create()
+        return duckdb.connect(self._file, config=_SETTINGS)
+
+    def _create(self) -> None:
+        """Whatever else is here is of another version, or was left by a crash."""
+        shutil.rmtree(self.path, ignore_errors=True)
+        draft = self.path / "draft"
+        draft.mkdir(mode=0o700, parents=True)
+        with duckdb.connect(draft / self._file.name, config=_SETTINGS) as connection:
+            connection.execute(
+                f"BEGIN; {Path(__file__).with_name('schema.sql').read_text()} COMMIT"
+            )
+        draft.rename(self._file.parent)
+
+    @contextmanager
+    def replacement(self) -> Iterator["Index"]:
+        """An empty index, which takes this one's place if the block ends without an error."""
+        fresh = Index(self.path / "next")
+        shutil.rmtree(fresh.path, ignore_errors=True)
+        try:
+            yield fresh
+            fresh.close()
+            with self._changed:
+                self.close()
+                self.indexer = None
+                if self._file.parent.exists():
+                    self._file.parent.rename(fresh.path / "old")
+                fresh._file.parent.rename(self._file.parent)
+        finally:
+            fresh.close()
+            shutil.rmtree(fresh.path, ignore_errors=True)
+
+    def close(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._cursors)
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        if self._connection is not None:
+            # Closing only tidies up: what was committed is in the write-ahead log.
+            with suppress(duckdb.Error):
+                self._connection.close()
+            self._connection = None
+
+
+def numbers(parameter: str, sql_type: str = "UBIGINT") -> str:
+    """SQL for the rows of a parameter that `packed` made."""
+    return f"unnest({parameter}::VARCHAR::{sql_type}[])"
+
+
+def packed(values: Iterable[int]) -> str:
+    """DuckDB converts a Python list slowly, element by element. It parses text far faster."""
+    return f"[{','.join(map(str, values))}]"

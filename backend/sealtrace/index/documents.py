@@ -1,0 +1,40 @@
+"""An event's document, made from the evidence that its row cites."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sealtrace import _engine
+from sealtrace.evidence.service import list_logs
+from sealtrace.folder import DataFolder
+from sealtrace.index.database import numbers, packed
+
+#: What `render` and `cited_records` need of a row of `events`.
+COLUMNS = (
+    "events.time, events.serial, events.log, events.record, events.more_records,"
+    " events.process, events.object, events.second_object,"
+    " (SELECT host FROM boots WHERE boots.boot = events.boot), events.detail"
+)
+
+
+def render(folder: DataFolder, rows: Sequence[tuple[Any, ...]]) -> list[bytes]:
+    """A nested ECS document for each row, in JSON."""
+    if not rows:
+        return []
+    with folder.index.cursor() as cursor:
+        # These two may come from the graph, and so from other events' records.
+        found = cursor.execute(
+            f"SELECT set_id, field, value FROM terms WHERE set_id IN (SELECT {numbers('?', 'UINTEGER')})"
+            " AND field IN ('file.path', 'sealtrace.descriptor')",
+            [packed({row[-1] for row in rows})],
+        )
+        derived = {(detail, field): value for detail, field, value in found.fetchall()}
+    whole = [
+        (*row, derived.get((detail, "file.path")), derived.get((detail, "sealtrace.descriptor")))
+        for *row, detail in rows
+    ]
+    return _engine.render_events(folder.evidence_path, list_logs(folder), whole)
+
+
+def cited_records(row: tuple[Any, ...]) -> list[tuple[int, int]]:
+    """The log number and index of each of an event's records."""
+    return _engine.cited_records(*row[2:5])

@@ -1,0 +1,56 @@
+"""Keeps the index level with the evidence."""
+
+from sealtrace.evidence.models import Log
+from sealtrace.evidence.service import list_logs
+from sealtrace.folder import DataFolder
+from sealtrace.index import indexing, summaries
+from sealtrace.index.schemas import LogSummary, Reindexed, UnparsedLine
+from sealtrace.progress import Progress
+
+
+def catch_up(folder: DataFolder, progress: Progress) -> None:
+    """On return, everything that was sealed before the call is in the index."""
+    index = folder.index
+    if indexing.position(index) == _heads(list_logs(folder)):
+        return
+    with index.writing:
+        logs = list_logs(folder)
+        indexed, heads = indexing.position(index), _heads(logs)
+        if any(_is_ahead(done, heads.get(number)) for number, done in indexed.items()):
+            _rebuild(folder, logs, progress)
+        elif indexed != heads:
+            indexing.advance(index, folder.evidence_path, logs, progress)
+
+
+def reindex(folder: DataFolder) -> Reindexed:
+    """Build the index anew. The old one stays if that fails, and is not read, so it may be broken."""
+    with folder.index.writing:
+        logs = list_logs(folder)
+        _rebuild(folder, logs, folder.progress)
+    with folder.index.cursor() as cursor:
+        ((events,),) = cursor.execute("SELECT count(*) FROM events").fetchall()
+    return {"events": events, "blocks": sum(log.blocks for log in logs)}
+
+
+def summary(folder: DataFolder, log_id: str) -> LogSummary:
+    catch_up(folder, folder.progress)
+    return summaries.summary(folder, log_id)
+
+
+def unparsed_lines(folder: DataFolder, log_id: str, offset: int, limit: int) -> list[UnparsedLine]:
+    catch_up(folder, folder.progress)
+    return summaries.unparsed_lines(folder, log_id, offset, limit)
+
+
+def _rebuild(folder: DataFolder, logs: list[Log], progress: Progress) -> None:
+    with folder.index.replacement() as fresh:
+        indexing.advance(fresh, folder.evidence_path, logs, progress)
+
+
+def _heads(logs: list[Log]) -> indexing.Position:
+    return {log.number: (log.id, log.blocks) for log in logs}
+
+
+def _is_ahead(indexed: tuple[str, int], head: tuple[str, int] | None) -> bool:
+    """True after the evidence was restored from a backup that is older than the index."""
+    return head is None or head[0] != indexed[0] or head[1] < indexed[1]

@@ -1,0 +1,94 @@
+"""What one log added to the index."""
+
+import json
+from itertools import groupby
+
+from sealtrace import _engine
+from sealtrace.evidence.service import get_log
+from sealtrace.folder import DataFolder
+from sealtrace.index.blind_spots import blind_spots
+from sealtrace.index.boots import BootCounts, iso_millis, logged_calls, read_boots
+from sealtrace.index.database import Cursor, numbers, packed
+from sealtrace.index.schemas import Boot, HostSummary, LogSummary, UnparsedLine
+from sealtrace.text import lossless
+
+_LONGEST_SHOWN_LINE = 1000
+
+
+def summary(folder: DataFolder, log_id: str) -> LogSummary:
+    number = get_log(folder, log_id).number
+    with folder.index.cursor() as cursor:
+        found = [(boot, share) for boot in read_boots(cursor) if (share := boot.share(number))]
+        reused_pids = _reused_pids(cursor, [boot.number for boot, _ in found])
+        counted = cursor.execute("SELECT count(*) FROM unparsed WHERE log = ?", [number])
+        ((unparsed,),) = counted.fetchall()
+    hosts = []
+    for name, group in groupby(found, lambda pair: pair[0].host):
+        pairs = list(group)
+        boots = [boot for boot, _ in pairs if boot.is_kernel]
+        hosts.append(
+            HostSummary(
+                name=name,
+                events=sum(share["events"] for _, share in pairs),
+                boots=[_boot(boot, reused_pids.get(boot.number, 0)) for boot in boots],
+                blind_spots=blind_spots(logged_calls(boots)),
+            )
+        )
+    shares = [share for _, share in found]
+    return LogSummary(
+        events=sum(share["events"] for share in shares),
+        duplicates=sum(share["duplicates"] for share in shares),
+        unparsed=unparsed,
+        first=iso_millis(min(share["first"] for share in shares)) if shares else None,
+        last=iso_millis(max(share["last"] for share in shares)) if shares else None,
+        hosts=hosts,
+    )
+
+
+def unparsed_lines(folder: DataFolder, log_id: str, offset: int, limit: int) -> list[UnparsedLine]:
+    """Lines of an import that hold no audit record, in the order of their files."""
+    log = get_log(folder, log_id)
+    with folder.index.cursor() as cursor:
+        rows = cursor.execute(
+            "SELECT source, line, record FROM unparsed WHERE log = ?"
+            " ORDER BY record LIMIT ? OFFSET ?",
+            [log.number, limit, offset],
+        ).fetchall()
+    if not rows:
+        return []
+    sources = json.loads(_engine.read_manifest(folder.evidence_path, log.id, log.head))["sources"]
+    records = [record for _, _, record in rows]
+    texts = _engine.record_texts(folder.evidence_path, log, records, _LONGEST_SHOWN_LINE)
+    return [
+        UnparsedLine(path=sources[source]["path"], line=line, text=lossless(text))
+        for (source, line, _), text in zip(rows, texts, strict=True)
+    ]
+
+
+def _reused_pids(cursor: Cursor, boots: list[int]) -> dict[int, int]:
+    """An exec makes another node under the same pid, which is no reuse."""
+    rows = cursor.execute(
+        f"""
+        SELECT boot, count(DISTINCT id) - count(DISTINCT pid) FROM nodes
+        WHERE pid IS NOT NULL AND boot IN (SELECT {numbers("?")})
+            AND id NOT IN (SELECT target FROM closed_edges WHERE action = 'exec')
+        GROUP BY boot
+        """,
+        [packed(boots)],
+    )
+    return dict(rows.fetchall())
+
+
+def _boot(boot: BootCounts, reused_pids: int) -> Boot:
+    counts = boot.counts
+    return Boot(
+        first=iso_millis(counts["first"]),
+        last=iso_millis(counts["last"]),
+        events=counts["events"],
+        first_serial=counts["first_serial"],
+        last_serial=counts["last_serial"],
+        missing_serials=counts["missing_serials"],
+        gaps=[{"first": first, "last": last} for first, last in counts["gaps"]],
+        rollovers=counts["rollovers"],
+        reused_pids=reused_pids,
+    )
