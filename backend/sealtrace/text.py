@@ -18,6 +18,8 @@ _INVISIBLE = re.compile(
     r"\U000e0100-\U000e01ef]"
 )
 _SHORT_ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r"}
+_UNESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\"}
+_DISPLAYED_ESCAPE = re.compile(r"\\([ntr\\]|x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8})")
 
 
 def lossless(logged: bytes) -> str:
@@ -44,3 +46,21 @@ def _escape(character: str) -> str:
     if code > 0xFFFF:
         return f"\\U{code:08x}"
     return _SHORT_ESCAPES.get(character, f"\\u{code:04x}")
+
+
+def undisplay(typed: str) -> str:
+    """The stored text that a person meant by typing or pasting a displayed one."""
+
+    def meant(escape: re.Match[str]) -> bytes:
+        kind, digits = escape[1][0], escape[1][1:]
+        if kind == "x":
+            return bytes.fromhex(digits)
+        character = chr(min(int(digits, 16), 0x10FFFF)) if digits else _UNESCAPES[kind]
+        return character.encode(errors="surrogatepass")
+
+    # What was typed has been through `lossless` itself.
+    typed, logged, position = typed.replace(r"\x5c", "\\"), b"", 0
+    for escape in _DISPLAYED_ESCAPE.finditer(typed):
+        logged += typed[position : escape.start()].encode(errors="surrogatepass") + meant(escape)
+        position = escape.end()
+    return lossless(logged + typed[position:].encode(errors="surrogatepass"))

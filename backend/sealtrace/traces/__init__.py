@@ -1,0 +1,1 @@
+"""Questions to the graph: traces, diffusion, and where to start."""

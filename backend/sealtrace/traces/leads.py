@@ -1,0 +1,77 @@
+"""Nodes worth tracing first, found by the shape of what happened to them."""
+
+from collections.abc import Iterator
+
+from sealtrace.index.boots import iso_millis
+from sealtrace.index.database import Cursor
+from sealtrace.traces import repository
+from sealtrace.traces.graphs import label, node_id
+from sealtrace.traces.schemas import Direction, Lead
+
+_MOST_OF_A_KIND = 4
+
+_REMOTE_SOCKETS = r"""
+    SELECT id FROM nodes
+    WHERE regexp_matches(remote, '^[0-9[]') AND NOT regexp_matches(remote, '^(127\.|\[::1\])|:53$')
+"""
+_FILES = "SELECT id FROM nodes WHERE kind = 'file' AND variety IS DISTINCT FROM 'device'"
+
+# Each gives a file, the process and the socket that it passed through, and when. A path that
+# comes up again and again is routine, so the rarest come first.
+_RANKED = f"""
+    SELECT arg_max((file, process, socket, time), (time, file, process)) FROM found
+    JOIN (SELECT node, arg_max(path, (tick, path)) AS path FROM names GROUP BY node) ON node = file
+    GROUP BY path
+    ORDER BY bool_or(file IN (SELECT node FROM ends)) DESC, count(DISTINCT file), max(time) DESC, path
+    LIMIT {_MOST_OF_A_KIND}
+"""
+_SENT = f"""
+    WITH senders AS (
+        SELECT source AS process, arg_max(target, (end_tick, target)) AS socket, max(end_tick) AS tick
+        FROM edges WHERE action = 'send' AND target IN ({_REMOTE_SOCKETS}) GROUP BY source
+    ), found AS (
+        SELECT source AS file, process, socket, first_time AS time
+        FROM edges JOIN senders ON target = process
+        WHERE action = 'read' AND start_tick <= tick AND source IN ({_FILES})
+            AND source IN (SELECT target FROM edges WHERE action IN ('create', 'truncate'))
+    ) {_RANKED}
+"""
+_DOWNLOADED = f"""
+    WITH receivers AS (
+        SELECT target AS process, arg_min(source, (start_tick, source)) AS socket,
+            min(start_tick) AS tick
+        FROM edges WHERE action = 'receive' AND source IN ({_REMOTE_SOCKETS}) GROUP BY target
+    ), found AS (
+        SELECT target AS file, process, socket, first_time AS time
+        FROM edges JOIN receivers ON source = process
+        WHERE action = 'write' AND end_tick >= tick
+            AND target IN (SELECT source FROM edges WHERE action = 'load')
+    ) {_RANKED}
+"""
+
+
+def find_leads(cursor: Cursor) -> list[Lead]:
+    sent = "A new file may have been sent out", "{} read it, then sent data to {}."
+    downloaded = "A download was run", "{} wrote it after receiving data from {}."
+    return [
+        *_leads(cursor, _SENT, *sent, "backward"),
+        *_leads(cursor, _DOWNLOADED, *downloaded, "forward"),
+    ]
+
+
+def _leads(
+    cursor: Cursor, query: str, title: str, reason: str, direction: Direction
+) -> Iterator[Lead]:
+    rows = [row for (row,) in cursor.execute(query).fetchall()]
+    nodes = repository.nodes(cursor, {node for row in rows for node in row[:3]})
+    for file, process, socket, time in rows:
+        aftermath = "" if nodes[file].ended is None else " It was later deleted or emptied."
+        yield Lead(
+            title=title,
+            reason=reason.format(label(nodes[process]), label(nodes[socket])) + aftermath,
+            node=node_id(file),
+            label=label(nodes[file]),
+            host=nodes[file].host,
+            time=iso_millis(time),
+            direction=direction,
+        )

@@ -1,0 +1,94 @@
+"""Follows time-respecting paths. It knows the graph only through a function that lists edges."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sealtrace.traces.schemas import Direction
+
+MAX_HOPS = 64
+MAX_NODES = 50_000
+MAX_EDGES = 200_000
+
+#: Ticks are negated on the way backward, so that an earlier arrival is better in both directions.
+ANY_TIME = -(2**63) + 1
+
+
+class Crossing(NamedTuple):
+    """All the edges of one action from `near` to `far` that a walk can cross in time."""
+
+    near: int
+    far: int
+    action: str
+    arrival: int
+    carries_data: bool
+    first: int
+    last: int
+    times: int
+    inferred: bool
+
+
+#: Given each node's arrival and the most crossings wanted, the crossings that leave those nodes.
+Edges = Callable[[Mapping[int, int], int], list[Crossing]]
+
+
+@dataclass
+class Walk:
+    starts: set[int]
+    #: The node that each other one was best reached from.
+    via: dict[int, int] = field(default_factory=dict)
+    crossings: dict[tuple[int, int, str], Crossing] = field(default_factory=dict)
+    #: The limit that cut the walk short, in words.
+    limit: str | None = None
+
+    @property
+    def nodes(self) -> set[int]:
+        return self.starts | self.via.keys()
+
+
+def walk(starts: Mapping[int, int], direction: Direction, edges: Edges) -> Walk:
+    """A node is expanded again whenever it is reached earlier, since that opens more edges."""
+    result = Walk(set(starts))
+    arrivals = dict(starts)
+    frontier = dict(starts)
+    for hop in range(MAX_HOPS + 1):
+        if not frontier:
+            break
+        crossings = edges(frontier, MAX_EDGES + 1)
+        frontier = {}
+        for crossing in crossings:
+            near, far = crossing.near, crossing.far
+            key = (near, far, crossing.action)
+            is_new_node = far not in result.via and far not in result.starts
+            is_earlier = crossing.arrival < arrivals.get(far, -ANY_TIME)
+            goes_on = is_earlier and _leads_on(crossing, direction, result.starts)
+            if key not in result.crossings or goes_on:
+                if limit := _limit_passed(result, hop, is_new_node):
+                    result.limit = result.limit or limit
+                    continue
+            result.crossings[key] = crossing
+            if goes_on:
+                arrivals[far] = frontier[far] = crossing.arrival
+            if (goes_on or is_new_node) and far not in result.starts:
+                result.via[far] = near
+    return result
+
+
+def _leads_on(crossing: Crossing, direction: Direction, starts: set[int]) -> bool:
+    """An edge that carries no data shows who acted on a node, and the walk stops there.
+
+    Whoever made or changed the very thing that is asked about is part of its history, though.
+    """
+    if crossing.carries_data or crossing.action == "connect":
+        return True
+    return direction == "backward" and crossing.near in starts and crossing.action != "delete"
+
+
+def _limit_passed(result: Walk, hop: int, is_new_node: bool) -> str | None:
+    if hop == MAX_HOPS:
+        return f"{MAX_HOPS} hops"
+    if is_new_node and len(result.via) + len(result.starts) >= MAX_NODES:
+        return f"{MAX_NODES:,} nodes"
+    if len(result.crossings) >= MAX_EDGES:
+        return f"{MAX_EDGES:,} edges"
+    return None
