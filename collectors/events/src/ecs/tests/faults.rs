@@ -23,6 +23,15 @@ fn an_unset_id_is_absent_in_each_spelling() {
 }
 
 #[test]
+fn a_name_without_its_id_is_kept_and_is_no_id() {
+    for body in ["pid=7 uid=sam", "pid=7 \x1dUID=\"sam\""] {
+        for event in [read(&[&call(0, body)]), read(&[&format!("ANOM_ABEND {body}")])] {
+            assert_eq!(event["user"], json!({"name": "sam"}));
+        }
+    }
+}
+
+#[test]
 fn rule_keys_become_tags() {
     for (key, tags) in [("\"a\"", json!(["a"])), ("610162", json!(["a", "b"])), ("(null)", Json::Null)] {
         assert_eq!(read(&[&call(0, &format!("pid=7 key={key}\x1dUID=\"root\""))])["tags"], tags);
