@@ -63,11 +63,14 @@ impl Batch {
             nodes[size + index] = merkle::leaf(&keys[index]);
             seed.step();
         }
-        for level in 0..usize::from(record.depth) {
-            let first = (size + position) >> level;
-            if first % 2 == 1 {
-                nodes[first - 1] = path[level];
+        for (level, sibling) in path.iter().enumerate() {
+            let on_path = (size + position) >> level;
+            if on_path % 2 == 1 {
+                nodes[on_path - 1] = *sibling;
             }
+        }
+        for level in 0..record.depth {
+            let first = (size + position) >> level;
             for parent in first / 2..size >> level {
                 nodes[parent] = merkle::node(&nodes[2 * parent], &nodes[2 * parent + 1]);
             }
