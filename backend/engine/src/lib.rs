@@ -5,9 +5,9 @@
 
 mod convert;
 mod evidence;
+mod fleet;
 mod index;
 mod intake;
-mod fleet;
 
 use pyo3::prelude::*;
 
