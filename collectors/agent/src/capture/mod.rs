@@ -175,6 +175,8 @@ impl<'a> Capture<'a> {
             if !std::mem::replace(&mut told, true) {
                 tell(format!("Sealing is paused: {error}"));
             }
+            // An error of the source comes up again at the next read.
+            let _ = self.follower.watch();
             sleep(DISK_RETRY);
         }
         Ok(())

@@ -11,6 +11,7 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 pub use position::Position;
 use position::same_file;
@@ -18,6 +19,9 @@ use rotation::{Successor, unless_missing};
 use tail::{Growth, Tail};
 
 use crate::error::{Error, OnPath, Result};
+
+/// Too short a time for a new file to be filled, rotated through every name and deleted.
+const JUST_NOW: Duration = Duration::from_secs(5);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Item<'a> {
@@ -51,8 +55,8 @@ pub struct Follower {
     source: Source,
     /// Held open from the moment that a rotation is seen, in case the file is deleted before its turn.
     successor: Option<Successor>,
-    /// At the last look, the path led to the file being read.
-    was_current: bool,
+    /// When the file being read was last seen to be the newest.
+    newest_at: Option<Instant>,
 }
 
 impl Follower {
@@ -70,7 +74,7 @@ impl Follower {
         let source = Self::first_source(&path, known).on("read", &path)?.ok_or_else(|| {
             Error::new(format!("{} does not exist; give --follow the log file to seal.", path.display()))
         })?;
-        Ok(Self { path, source, successor: None, was_current: false })
+        Ok(Self { path, source, successor: None, newest_at: None })
     }
 
     fn first_source(path: &Path, known: &[Position]) -> io::Result<Option<Source>> {
@@ -138,6 +142,12 @@ impl Follower {
         if let Some((length, ends_line)) = tail.next_piece() {
             return Ok(Step::Take(length, ends_line));
         }
+        if tail.has_changed_unread()? {
+            let position = tail.position(self.path.to_string_lossy().into_owned());
+            if let Some(found) = rotation::find(&self.path, &position)? {
+                *tail = found;
+            }
+        }
         match tail.fill()? {
             Growth::Grew => Ok(Step::Give(Item::Stirring)),
             Growth::Rewritten => self.leave_rewritten(),
@@ -154,7 +164,7 @@ impl Follower {
             }
             (None, _) => Source::Lost(position, Loss::Truncated),
         };
-        (self.successor, self.was_current) = (None, false);
+        (self.successor, self.newest_at) = (None, None);
         Ok(Step::Give(Item::Stirring))
     }
 
@@ -182,7 +192,7 @@ impl Follower {
         }
         let item = if successor.after_hole { Item::Loss(Loss::RotatedAway) } else { Item::Stirring };
         *tail = copy.map_or_else(|| Tail::from_start(successor.file.try_clone()?), Ok)?;
-        (self.successor, self.was_current) = (None, false);
+        (self.successor, self.newest_at) = (None, None);
         self.look_for_successor()?;
         Ok(Step::Give(item))
     }
@@ -190,18 +200,22 @@ impl Follower {
     fn look_for_successor(&mut self) -> io::Result<()> {
         let Source::Reading(tail) = &self.source else { return Ok(()) };
         let own = tail.file().metadata()?;
-        if unless_missing(fs::metadata(&self.path))?.is_some_and(|live| same_file(&live, &own)) {
-            (self.successor, self.was_current) = (None, true);
+        let live = unless_missing(fs::metadata(&self.path))?;
+        if live.as_ref().is_some_and(|live| same_file(live, &own)) {
+            (self.successor, self.newest_at) = (None, Some(Instant::now()));
             return Ok(());
         }
         let deleted = own.nlink() == 0;
         if deleted && self.successor.is_some() {
             return Ok(());
         }
+        let was_just_newest = self.newest_at.is_some_and(|seen| seen.elapsed() < JUST_NOW);
         if let Some(mut successor) = rotation::after(&self.path, &own)? {
             // Rotation deletes the oldest first. Once this file is gone, later ones may be too.
-            successor.after_hole |= deleted && !self.was_current;
+            successor.after_hole |= deleted && !was_just_newest;
             self.successor = Some(successor);
+        } else if live.is_none() && was_just_newest {
+            self.newest_at = Some(Instant::now());
         }
         Ok(())
     }

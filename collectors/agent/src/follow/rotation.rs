@@ -68,6 +68,23 @@ pub struct Successor {
 
 /// Finds the file that holds `position`: the log itself, a rotated file, or the copy that `copytruncate` made.
 pub fn find(log: &Path, position: &Position) -> io::Result<Option<Tail>> {
+    match find_holder(log, position)? {
+        Some(unread) if position.offset == 0 => earlier_contents(log, unread, position.modified).map(Some),
+        holder => Ok(holder),
+    }
+}
+
+/// A file of which nothing was read cannot be seen to have been truncated. Only a copy shows it: one that
+/// was made after the file was `seen`, and before the file's last change.
+fn earlier_contents(log: &Path, unread: Tail, seen: u64) -> io::Result<Tail> {
+    let changed = modified(&unread.file().metadata()?);
+    let is_copy =
+        |file: &Neighbour| !file.compressed && (seen + 1..=changed).contains(&modified(&file.metadata));
+    let copy = rotated(log)?.into_iter().find(is_copy).map_or(Ok(None), |copy| open(&copy.path))?;
+    copy.map_or(Ok(unread), Tail::from_start)
+}
+
+fn find_holder(log: &Path, position: &Position) -> io::Result<Option<Tail>> {
     if let Some(tail) = resume_at(log, position)? {
         return Ok(Some(tail));
     }
@@ -95,8 +112,10 @@ fn resume_at(path: &Path, position: &Position) -> io::Result<Option<Tail>> {
 pub fn after(log: &Path, current: &Metadata) -> io::Result<Option<Successor>> {
     let found = choose(log, Some(current), modified(current))?;
     if found.as_ref().is_some_and(|next| next.after_hole) {
+        let before = rotated(log)?;
         sleep(ROTATION_TIME);
-        return choose(log, Some(current), modified(current));
+        let found = choose(log, Some(current), modified(current))?;
+        return Ok(if is_unchanged(log, &before)? { found } else { None });
     }
     Ok(found)
 }
@@ -125,13 +144,15 @@ fn choose(log: &Path, current: Option<&Metadata>, time: u64) -> io::Result<Optio
     let file = open(next.map_or(log, |next| &next.path))?;
 
     // If anything was renamed meanwhile, the wrong file may have been opened. The caller asks again.
-    let names = |files: &[Neighbour]| -> Vec<_> {
-        files.iter().map(|file| (file.path.clone(), file.metadata.ino())).collect()
-    };
-    if names(&before) != names(&rotated(log)?) {
+    if !is_unchanged(log, &before)? {
         return Ok(None);
     }
     Ok(file.map(|file| Successor { file, after_hole: skips_compressed || skips_number }))
+}
+
+fn is_unchanged(log: &Path, before: &[Neighbour]) -> io::Result<bool> {
+    let name = |file: &Neighbour| (file.path.clone(), file.metadata.ino());
+    Ok(rotated(log)?.iter().map(name).eq(before.iter().map(name)))
 }
 
 /// Oldest first.

@@ -79,6 +79,12 @@ impl Tail {
         }
     }
 
+    /// Nothing has been read, so [`Self::fill`] has no overlap to check, and the file has changed since it was opened.
+    pub fn has_changed_unread(&self) -> io::Result<bool> {
+        Ok(self.buffer.is_empty()
+            && position::modified(&self.file.metadata()?) != position::modified(&self.metadata))
+    }
+
     /// The length of the next line or piece of an oversized line, and whether it ends the line.
     pub fn next_piece(&self) -> Option<(usize, bool)> {
         let window = &self.buffer[self.taken..][..self.waiting().min(MAX_RECORD_BYTES)];

@@ -48,7 +48,7 @@ impl Log {
 
     fn copy_and_truncate(&mut self, text: &str) {
         self.shift_numbers();
-        fs::copy(self.path(""), self.path(".1")).unwrap();
+        self.append(".1", &fs::read_to_string(self.path("")).unwrap());
         self.truncate(text);
     }
 
@@ -184,6 +184,15 @@ fn a_truncation_is_a_loss_unless_a_copy_was_kept() {
 }
 
 #[test]
+fn a_log_that_was_empty_at_the_stop_is_found_in_its_copy() {
+    let mut log = Log::new("");
+    let follower = log.follow();
+    log.append("", "one\n");
+    log.copy_and_truncate("two\n");
+    assert_eq!(drain(&mut log.restart(follower)), ["one\n", "two\n"]);
+}
+
+#[test]
 fn a_missing_or_compressed_file_in_between_is_a_loss() {
     for compress in [false, true] {
         let change = |log: &mut Log| {
@@ -246,6 +255,7 @@ fn random_histories_give_every_line_once() {
             let (start, rest) = line.split_at(random.usize(..line.len()));
             match random.u8(..8) {
                 0 => log.rotate(start),
+                1 => log.copy_and_truncate(start),
                 _ => log.append("", start),
             }
             read.extend(take(&mut follower, random.usize(..3)));
