@@ -38,6 +38,6 @@ export function summarise(event: EventDocument) {
     process: first("process.name"),
     pid: first("process.pid"),
     path: first("file.path"),
-    inGraph: fields.has("sealtrace.node") || fields.has("process.entity_id"),
+    inGraph: fields.has("process.entity_id"),
   };
 }

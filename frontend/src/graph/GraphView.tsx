@@ -20,7 +20,7 @@ function select(id: string | null): void {
 }
 
 export function GraphView({ graph, question }: { graph: Graph; question: Question }) {
-  const view = readView(useParameters());
+  const view = readView(useParameters(), question.mode);
   const { detail, compact, unfolded } = view;
   const direction = question.mode === "backward" ? "backward" : "forward";
   const story = useMemo(() => tell(graph, direction, compact), [graph, direction, compact]);
@@ -83,6 +83,8 @@ export function GraphView({ graph, question }: { graph: Graph; question: Questio
                 {plural(graph.nodes.length, "node")}: {count(picture.steps.length)} drawn
                 {merged > 0 && `, ${count(merged)} merged`}
                 {folded > 0 && `, ${count(folded)} folded`}
+                {picture.foldedLinks.length > 0 &&
+                  ` · ${plural(picture.foldedLinks.length, "minor edge")} under “More”`}
               </span>
             </footer>
           </>

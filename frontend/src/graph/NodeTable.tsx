@@ -1,5 +1,4 @@
 import { useMemo, useState } from "react";
-import type { GraphNode } from "../api/types";
 import { display } from "../text/display";
 import { timeOfDay, timestamp } from "../text/format";
 import { Logged } from "../text/Logged";
@@ -7,7 +6,7 @@ import { Badge } from "../ui/feedback";
 import { Pager } from "../ui/Pager";
 import { SelectableRow } from "../ui/SelectableRow";
 import { KindIcon } from "./canvas/Glyph";
-import { fullName, KIND_NAMES } from "./model/captions";
+import { allNames, KIND_NAMES } from "./model/captions";
 import type { Detail } from "./model/folding";
 import type { Story } from "./model/story";
 
@@ -20,10 +19,6 @@ interface Props {
   onSelect: (id: string) => void;
 }
 
-function names(node: GraphNode): string[] {
-  return node.paths?.length ? node.paths : [fullName(node)];
-}
-
 /** The trace as rows, oldest first: to find a node by name, or to read one too large to draw. */
 export function NodeTable({ story, detail, selected, onSelect }: Props) {
   const [filter, setFilter] = useState("");
@@ -34,10 +29,12 @@ export function NodeTable({ story, detail, selected, onSelect }: Props) {
         .map((step) => step.node)
         .filter((node) =>
           filter
-            ? names(node).some((name) => display(name).toLowerCase().includes(filter.toLowerCase()))
+            ? allNames(node).some((name) =>
+                display(name).toLowerCase().includes(filter.toLowerCase()),
+              )
             : detail === "all" || !node.noise || node.start,
         )
-        .sort((one, other) => (one.first ?? "").localeCompare(other.first ?? "")),
+        .sort((one, other) => one.first.localeCompare(other.first)),
     [story, detail, filter],
   );
   const offset = wantedOffset < nodes.length ? wantedOffset : 0;
@@ -67,7 +64,7 @@ export function NodeTable({ story, detail, selected, onSelect }: Props) {
                   {KIND_NAMES[node.kind]}
                 </td>
                 <td>
-                  {names(node).map((name) => (
+                  {allNames(node).map((name) => (
                     <div key={name}>
                       <Logged text={name} limit={110} />{" "}
                       {node.start && <Badge tone="accent">Start</Badge>}

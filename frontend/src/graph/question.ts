@@ -45,9 +45,12 @@ export interface View {
   selected: string | null;
 }
 
-export function readView(parameters: URLSearchParams): View {
+export function readView(parameters: URLSearchParams, mode: Mode): View {
   return {
-    detail: DETAILS.find((detail) => detail === parameters.get("detail")) ?? "story",
+    // A diffusion is asked for to find every copy, so none starts out folded.
+    detail:
+      DETAILS.find((detail) => detail === parameters.get("detail")) ??
+      (isTrace(mode) ? "story" : "more"),
     compact: parameters.get("compact") !== "no",
     asList: parameters.get("as") === "list",
     unfolded: parameters.get("unfolded") ?? "",

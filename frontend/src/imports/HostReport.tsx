@@ -5,7 +5,9 @@ import { CodeBlock } from "../ui/CodeBlock";
 import { Badge, Notice } from "../ui/feedback";
 import { Card } from "../ui/layout";
 
-export function HostReport({ host }: { host: ImportReport["hosts"][number] }) {
+type Host = ImportReport["hosts"][number];
+
+export function HostReport({ host }: { host: Host }) {
   return (
     <Card
       title="Host"
@@ -26,7 +28,10 @@ export function HostReport({ host }: { host: ImportReport["hosts"][number] }) {
           {host.boots.map((boot, position) => (
             <tr key={position}>
               <td>{position + 1}</td>
-              <td>{span(boot.first, boot.last)}</td>
+              <td>
+                {span(boot.first, boot.last)}
+                <Oddities boot={boot} />
+              </td>
               <td className="number">{count(boot.events)}</td>
               <td className="number">
                 {boot.first_serial}–{boot.last_serial}
@@ -57,5 +62,26 @@ export function HostReport({ host }: { host: ImportReport["hosts"][number] }) {
         </div>
       )}
     </Card>
+  );
+}
+
+function Oddities({
+  boot: { gaps, missing_serials, rollovers, reused_pids },
+}: {
+  boot: Host["boots"][number];
+}) {
+  const ranges = gaps.map(({ first, last }) => (first === last ? first : `${first}–${last}`));
+  const listed = gaps.reduce((total, { first, last }) => total + last - first + 1, 0);
+  return (
+    <div className="muted small boot-oddities">
+      {gaps.length > 0 && (
+        <p>
+          Missing: {ranges.join(", ")}
+          {listed < missing_serials && ", and more"}
+        </p>
+      )}
+      {rollovers > 0 && <p>The serial counter rolled over {plural(rollovers, "time")}.</p>}
+      {reused_pids > 0 && <p>{plural(reused_pids, "pid was", "pids were")} used again.</p>}
+    </div>
   );
 }

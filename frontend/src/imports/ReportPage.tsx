@@ -48,7 +48,7 @@ function Report({ report }: { report: ImportReport }) {
       <Facts
         as="figures"
         of={{
-          Events: count(report.events),
+          "New events": count(report.events),
           Hosts: count(report.hosts.length),
           "Time covered": first && last && duration(first, last),
           Duplicates: count(report.duplicates),
@@ -57,7 +57,7 @@ function Report({ report }: { report: ImportReport }) {
       />
       {report.assumptions.length > 0 && (
         <Notice tone="warning">
-          <strong>What was assumed</strong>
+          <strong>What was assumed or read around</strong>
           {report.assumptions.map((assumption) => (
             <Logged key={assumption} variant="prose" text={assumption} />
           ))}

@@ -34,7 +34,7 @@ export function Facts({
   of: Record<string, ReactNode>;
   as?: "facts" | "figures";
 }) {
-  const known = Object.entries(of).filter(([, value]) => value || value === 0);
+  const known = Object.entries(of).filter(([, value]) => Boolean(value));
   return (
     <dl className={as === "figures" ? "card figures" : "facts"}>
       {known.map(([name, value]) => (

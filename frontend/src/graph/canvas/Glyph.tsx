@@ -22,19 +22,44 @@ const SHAPES: Record<Kind, { outline: string; motif: string }> = {
   },
 };
 
-export function Glyph({ kind }: { kind: Kind }) {
+interface Props {
+  kind: Kind;
+  /** A file with more than one name. */
+  stacked?: boolean;
+  /** A file that was later deleted or emptied. */
+  gone?: boolean;
+}
+
+export function marksOf(node: GraphNode): Props {
+  return {
+    kind: node.kind,
+    stacked: (node.paths?.length ?? 0) > 1,
+    gone: node.kind === "file" && node.ended !== null,
+  };
+}
+
+export function Glyph({ kind, stacked, gone }: Props) {
   return (
     <g className="glyph" data-tone={kind}>
+      {stacked && (
+        <path className="glyph-outline" d={SHAPES[kind].outline} transform="translate(-5 -3)" />
+      )}
       <path className="glyph-outline" d={SHAPES[kind].outline} />
       <path className="glyph-motif" d={SHAPES[kind].motif} />
+      {gone && (
+        <g className="glyph-gone">
+          <circle cx={12} cy={13} r={6.5} />
+          <path d="m9.7 10.7 4.6 4.6m0-4.6-4.6 4.6" />
+        </g>
+      )}
     </g>
   );
 }
 
-export function KindIcon({ kind }: { kind: Kind }) {
+export function KindIcon(props: Props) {
   return (
     <svg className="kind-icon" viewBox="-21 -21 42 42" aria-hidden>
-      <Glyph kind={kind} />
+      <Glyph {...props} />
     </svg>
   );
 }

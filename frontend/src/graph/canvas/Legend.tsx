@@ -1,7 +1,7 @@
 import type { GraphNode } from "../../api/types";
 import { certainty, KIND_NAMES } from "../model/captions";
 import type { Picture } from "../model/folding";
-import { KindIcon } from "./Glyph";
+import { KindIcon, marksOf } from "./Glyph";
 
 const LINES = [
   { style: "observed", name: "Logged", hint: "The log has the call that moved the data." },
@@ -19,6 +19,7 @@ const LINES = [
 
 export function Legend({ picture }: { picture: Picture }) {
   const reconstructed = picture.links.some((link) => certainty(link) === "reconstructed");
+  const marks = picture.steps.map((step) => marksOf(step.node));
   return (
     <ul className="legend" aria-label="Legend">
       {Object.entries(KIND_NAMES).map(([kind, name]) => (
@@ -27,6 +28,18 @@ export function Legend({ picture }: { picture: Picture }) {
           {name}
         </li>
       ))}
+      {marks.some((mark) => mark.gone) && (
+        <li>
+          <KindIcon kind="file" gone />
+          Deleted or emptied
+        </li>
+      )}
+      {marks.some((mark) => mark.stacked) && (
+        <li>
+          <KindIcon kind="file" stacked />
+          Several names
+        </li>
+      )}
       {LINES.filter(({ style }) => reconstructed || style !== "reconstructed").map(
         ({ style, name, hint }) => (
           <li key={style} title={hint}>

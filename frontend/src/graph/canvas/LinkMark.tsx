@@ -2,8 +2,9 @@ import { memo, type MouseEvent } from "react";
 import { EDGE_LABEL, textWidth } from "../layout/request";
 import { pathOf } from "../layout/routing";
 import { LABEL_HEIGHT, type Point, type Route } from "../layout/types";
+import { movesData } from "../model/actions";
 import { certainty, linkLabel } from "../model/captions";
-import { isOnBestPath, type Link } from "../model/story";
+import type { Link } from "../model/story";
 
 interface Props {
   link: Link;
@@ -37,7 +38,7 @@ export const LinkLine = memo(function LinkLine(props: Props) {
     <g
       className="link"
       data-lit={lit}
-      data-best={isOnBestPath(link)}
+      data-faint={!link.edges.some(movesData)}
       data-certainty={certainty(link)}
       onClick={selecting(props)}
     >

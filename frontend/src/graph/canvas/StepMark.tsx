@@ -8,7 +8,7 @@ import { caption, fullName, KIND_NAMES } from "../model/captions";
 import { sum } from "../model/collections";
 import type { Group } from "../model/folding";
 import type { Step } from "../model/story";
-import { Glyph } from "./Glyph";
+import { Glyph, marksOf } from "./Glyph";
 
 interface Props {
   step: Step;
@@ -73,7 +73,7 @@ export const StepMark = memo(function StepMark({
       >
         <rect className="step-target" x={-26} y={-24} width={52} height={78} />
         <rect className="step-ring" x={-23} y={-23} width={46} height={46} rx={13} />
-        <Glyph kind={node.kind} />
+        <Glyph {...marksOf(node)} />
         <text className="step-title" y={NODE.radius + 19} fontSize={TITLE.size}>
           <Logged variant="svg" text={title} limit={TITLE.limit} />
         </text>

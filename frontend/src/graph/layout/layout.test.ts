@@ -29,7 +29,14 @@ test("best paths run from left to right, whatever cycles there are", () => {
       if (isOnBestPath(link)) expect(source.x).toBeLessThan(target.x);
       if (source.x > target.x) turned++;
       const points = layout.routes.get(link.id)?.points;
-      expect([points?.[0]?.y, points?.at(-1)?.y]).toEqual([source.y, target.y]);
+      for (const [end, centre] of [
+        [points?.[0], source],
+        [points?.at(-1), target],
+      ]) {
+        expect(
+          Math.hypot((end?.x ?? NaN) - (centre?.x ?? NaN), (end?.y ?? NaN) - (centre?.y ?? NaN)),
+        ).toBeLessThan(NODE.radius + 6);
+      }
     }
   }
   expect(turned).toBeGreaterThan(0);

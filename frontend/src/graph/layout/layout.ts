@@ -1,7 +1,7 @@
 import { greatest } from "../model/collections";
 import { assignLayers } from "./layers";
 import { orderLayers } from "./ordering";
-import { extent, placeColumns, placeVertically, spreadRows } from "./placement";
+import { extent, placeColumns, placeVertically, removeJogs, spreadRows } from "./placement";
 import { routeEdges } from "./routing";
 import type { Layout, LayoutRequest, Point } from "./types";
 
@@ -10,8 +10,9 @@ export function layOut(request: LayoutRequest): Layout {
   const assigned = assignLayers(request);
   const layers = orderLayers(assigned.layers);
   const slots = layers.flat();
-  placeVertically(layers);
+  placeVertically(layers, request.anchor);
   spreadRows(slots);
+  removeJogs(layers);
   const columns = placeColumns(layers, assigned.chains);
 
   const positions = new Map<string, Point>();

@@ -1,30 +1,32 @@
 /** Gives each slot its height and each layer its distance from the left. */
 import { greatest, sum } from "../model/collections";
 import type { Chain, Slot, Tie } from "./layers";
-import { NODE } from "./types";
+import { NODE, type LayoutRequest } from "./types";
 
 const WAYPOINT = { above: 10, below: 10 };
-const CAPTION_GAP = 12;
-const LEAST_COLUMN_GAP = 92;
-/** Around an edge's label: both glyphs, the arrowhead and some air. */
-const LABEL_MARGIN = 2 * NODE.radius + 26;
+const CAPTION_GAP = 26;
+const LEAST_COLUMN_GAP = 104;
+/** Around an edge's label: both glyphs, two arrowheads and some air. */
+const LABEL_MARGIN = 2 * NODE.radius + 30;
 const ROOMY_HEIGHT = 520;
 const MOST_STRETCH = 1.3;
+const SLIGHT_JOG = 26;
 const SMOOTHING_PASSES = 30;
-const STRAIGHTENING_PASSES = 12;
 
 export function extent(slot: Slot): { above: number; below: number } {
   return slot.id === null ? WAYPOINT : NODE;
 }
 
-/** Means spread the picture evenly; medians then make the heaviest edges level. */
-export function placeVertically(layers: Slot[][]): void {
+/** Means spread the picture evenly; a last sweep out from the anchor makes heavy edges level. */
+export function placeVertically(layers: Slot[][], anchor: LayoutRequest["anchor"]): void {
   for (const layer of layers) settle(layer, () => 0);
-  for (let pass = 0; pass < SMOOTHING_PASSES + STRAIGHTENING_PASSES; pass++) {
-    const centre = pass < SMOOTHING_PASSES ? weightedMean : weightedMedian;
+  for (let pass = 0; pass < SMOOTHING_PASSES; pass++) {
     for (const layer of pass % 2 ? layers.toReversed() : layers) {
-      settle(layer, (slot) => centre([...slot.before, ...slot.after], slot.y));
+      settle(layer, (slot) => weightedMean([...slot.before, ...slot.after], slot.y));
     }
+  }
+  for (const layer of anchor === "left" ? layers : layers.toReversed()) {
+    settle(layer, (slot) => weightedMedian(anchor === "left" ? slot.before : slot.after, slot.y));
   }
 }
 
@@ -33,6 +35,22 @@ export function spreadRows(slots: Slot[]): void {
   const height = greatest(slots, (slot) => slot.y) + greatest(slots, (slot) => -slot.y);
   const stretch = Math.min(Math.max(ROOMY_HEIGHT / height, 1), MOST_STRETCH);
   for (const slot of slots) slot.y *= stretch;
+}
+
+/** Levels edges that are nearly level, where the neighbours leave room. */
+export function removeJogs(layers: Slot[][]): void {
+  for (const layer of layers) {
+    layer.forEach((slot, position) => {
+      const [upper, lower] = [layer[position - 1], layer[position + 1]];
+      const highest = upper ? upper.y + extent(upper).below + extent(slot).above : -Infinity;
+      const lowest = lower ? lower.y - extent(lower).above - extent(slot).below : Infinity;
+      const level = slot.before
+        .toSorted((one, other) => other.weight - one.weight)
+        .map((tie) => tie.slot.y)
+        .find((y) => Math.abs(y - slot.y) < SLIGHT_JOG && y >= highest && y <= lowest);
+      slot.y = level ?? slot.y;
+    });
+  }
 }
 
 function weightedMean(ties: Tie[], otherwise: number): number {

@@ -17,7 +17,7 @@ export function textWidth(text: string, { size, limit }: typeof TITLE): number {
 
 export function layoutRequest(picture: Picture, direction: Direction): LayoutRequest {
   const oldestFirst = picture.steps.toSorted((one, other) =>
-    (one.node.first ?? "").localeCompare(other.node.first ?? ""),
+    one.node.first.localeCompare(other.node.first),
   );
   return {
     anchor: direction === "forward" ? "left" : "right",

@@ -6,9 +6,12 @@ import { LABEL_HEIGHT, NODE, type Box, type Point, type Route } from "./types";
 const PORT = NODE.radius + 3;
 /** A curve stays nearly level for this long, so it may begin above the end of a caption. */
 const CURVE_LEAD = 22;
+const STEEP = 70;
+/** An edge that runs leftward has ports of its own, so its arrowhead is not taken for another's. */
+const TURNED_DROP = 10;
 /** A label may slide sideways, as long as its line still passes through it. */
 const NUDGES = [0, -6, 6, -11, 11];
-const LABEL_STOPS = [0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74, 0.18, 0.82];
+const LABEL_STOPS = [0.2, 0.29, 0.38, 0.44, 0.5, 0.56, 0.62, 0.71, 0.8];
 
 export function routeEdges(
   layers: Slot[][],
@@ -21,9 +24,9 @@ export function routeEdges(
     if (slot.id === null) continue;
     const { x } = column(slot);
     const captionTop = slot.y + NODE.radius + 4;
-    // The glyph, its arrowhead, its fold count and its caption.
+    // The glyph, its arrowheads, its fold count and its caption.
     taken.add({ x: x - PORT, y: slot.y - PORT, width: 2 * PORT, height: 2 * PORT });
-    taken.add({ x: x - PORT - 7, y: slot.y - 4, width: 7, height: 8 });
+    taken.add({ x: x - PORT - 7, y: slot.y - 4, width: 2 * PORT + 14, height: 8 });
     taken.add({ x, y: slot.y - NODE.above, width: 38, height: 20 });
     taken.add({ x: x - slot.width / 2, y: captionTop, width: slot.width, height: 32 });
   }
@@ -33,16 +36,16 @@ export function routeEdges(
     const points = slots.flatMap((slot, position) => {
       const { x, halfWidth } = column(slot);
       const [previous, next] = [slots[position - 1], slots[position + 1]];
-      const reach = (other: Slot) => {
-        if (slot.id === null) return Math.max(PORT, halfWidth - CURVE_LEAD / 2);
-        // Only an edge that climbs a little can leave at once without crossing a caption.
-        const isClear = other.y < slot.y + 8 && other.y > slot.y - 70;
-        return isClear ? PORT : Math.max(PORT, slot.width / 2 - CURVE_LEAD);
-      };
-      const offsets = [previous ? -reach(previous) : PORT, next ? reach(next) : -PORT];
-      return [...new Set(offsets)].map((offset) => ({ x: x + offset, y: slot.y }));
+      const offsets = [
+        previous ? -reach(slot, previous, halfWidth) : PORT,
+        next ? reach(slot, next, halfWidth) : -PORT,
+      ];
+      const y = turned && slot.id !== null ? slot.y + TURNED_DROP : slot.y;
+      return [...new Set(offsets)].map((offset) => ({ x: x + offset, y }));
     });
-    const spots = labelSpots(points);
+    // Where edges fan out or in, a label is clearest towards the end that has fewer of them.
+    const lean = Math.sign((slots[0]?.after.length ?? 0) - (slots.at(-1)?.before.length ?? 0));
+    const spots = labelSpots(points, 0.5 + 0.12 * lean);
     const boxAt = ({ x, y }: Point): Box => ({
       x: x - edge.labelWidth / 2,
       y: y - LABEL_HEIGHT / 2,
@@ -61,8 +64,16 @@ export function routeEdges(
   return routes;
 }
 
+/** How far from a slot's centre an edge stays level, to get past captions, on its way to `other`. */
+function reach(slot: Slot, other: Slot, columnHalfWidth: number): number {
+  if (slot.id === null) return Math.max(PORT, columnHalfWidth - CURVE_LEAD / 2);
+  const drop = other.y - slot.y;
+  if (drop < 8 && drop > -STEEP) return PORT;
+  return Math.max(PORT, slot.width / 2 - (drop > STEEP ? CURVE_LEAD / 3 : CURVE_LEAD));
+}
+
 /** Points on the route, best first: the middles of its longer curves, from the centre outward. */
-function labelSpots(points: Point[]): Point[] {
+function labelSpots(points: Point[], bestStop: number): Point[] {
   const middle = points.length / 2 - 1;
   const curves = points
     .slice(1)
@@ -74,9 +85,12 @@ function labelSpots(points: Point[]): Point[] {
     .filter(({ from, to }) => to.x - from.x > 30)
     .sort((one, other) => one.distance - other.distance)
     .slice(0, 5);
+  const stops = LABEL_STOPS.toSorted(
+    (one, other) => Math.abs(one - bestStop) - Math.abs(other - bestStop),
+  );
   return curves.flatMap(({ from, to }) =>
-    LABEL_STOPS.map((t) => ({
-      x: from.x + (to.x - from.x) * (1.5 * t * (1 - t) + t ** 3) - 2,
+    stops.map((t) => ({
+      x: from.x + (to.x - from.x) * (1.5 * t * (1 - t) + t ** 3),
       y: from.y + (to.y - from.y) * t * t * (3 - 2 * t),
     })),
   );

@@ -1,5 +1,6 @@
 /** The words on the picture. */
-import type { GraphEdge, GraphNode } from "../../api/types";
+import type { GraphNode } from "../../api/types";
+import { mainAction } from "./actions";
 import type { Reason } from "./folding";
 import type { Link } from "./story";
 
@@ -32,9 +33,15 @@ function splitPath(path: string): Caption {
 
 export function caption(node: GraphNode): Caption {
   if (node.kind === "process") {
-    return { title: node.label, subtitle: node.pid == null ? "" : `pid ${node.pid}` };
+    const subtitle = node.pid === undefined ? "" : `pid ${node.pid}`;
+    // The log may name a process only as another's parent.
+    return { title: node.label === subtitle ? "(unknown)" : node.label, subtitle };
   }
   return splitPath(fullName(node));
+}
+
+export function allNames(node: GraphNode): string[] {
+  return node.paths?.length ? node.paths : [fullName(node)];
 }
 
 export function fullName(node: GraphNode): string {
@@ -44,23 +51,6 @@ export function fullName(node: GraphNode): string {
   }
   if (node.kind === "process") return node.command ?? node.executable ?? node.label;
   return node.remote ?? node.label;
-}
-
-/** Actions that move data say more than those that only prepare for it. */
-const PREPARATORY = new Set([
-  "connect",
-  "accept",
-  "create",
-  "truncate",
-  "chmod",
-  "change",
-  "link",
-  "rename",
-  "map",
-]);
-
-export function mainAction(edges: GraphEdge[]): string {
-  return (edges.find((edge) => !PREPARATORY.has(edge.action)) ?? edges[0])?.action ?? "";
 }
 
 export function linkLabel(link: Link): string {

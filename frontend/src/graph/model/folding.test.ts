@@ -57,3 +57,22 @@ test("past the limit, the rest stay folded and the picture says so", () => {
   expect(steps.length).toBeGreaterThan(MOST_DRAWN - 64);
   expect(steps.length + sum(groups, (group) => group.folded)).toBe(large.steps.length);
 });
+
+test("a long story keeps what scores high, and the processes that wrote it", () => {
+  const ancestors = Array.from({ length: 30 }, (_, n) =>
+    node(`old${n}`, "process", { via: n ? `old${n - 1}` : "out", score: 0.3 }),
+  );
+  const inputs = Array.from({ length: 10 }, (_, n) =>
+    node(`in${n}`, "file", { via: "out", score: 0.8 }),
+  );
+  const handlers = ["writer", "remover"].map((id) =>
+    node(id, "process", { via: "in0", score: 0.2 }),
+  );
+  const nodes = [node("out", "process", { start: true }), ...ancestors, ...inputs, ...handlers];
+  const edges = ["writer write in0", "remover delete in0", "old0 fork out", "out create in0"];
+  const picture = fold(tell(graph(nodes, edges), "backward", true), {
+    detail: "story",
+    unfolded: [],
+  });
+  expect(drawn(picture)).toEqual(["out", ...inputs.map(({ id }) => id), "writer"]);
+});

@@ -1,7 +1,8 @@
 /** Chooses the steps to draw. The rest are folded into groups, each beside the step it leads to. */
 import type { GraphNode } from "../../api/types";
+import { movesData } from "./actions";
 import { groupBy } from "./collections";
-import { pathToStart, type Link, type Step, type Story } from "./story";
+import { isOnBestPath, pathToStart, type Link, type Step, type Story } from "./story";
 
 export const MOST_DRAWN = 2000;
 
@@ -9,10 +10,13 @@ export const DETAILS = ["story", "more", "all"] as const;
 export type Detail = (typeof DETAILS)[number];
 
 /** About as many steps as a person takes in at a glance. */
-const STORY_BUDGET = 30;
+const STORY_BUDGET = 36;
 /** A trace this small is drawn whole, but for its noise. */
-const SMALL_STORY = 12;
-const STORY_SCORE = 0.2;
+const SMALL_STORY = 24;
+/** The server scores remote peers, written files and the paths to them above this. */
+const STORY_SCORE = 0.5;
+/** With fewer steps than this, the next best are drawn whatever their scores. */
+const SHORTEST_STORY = 10;
 
 export type Reason = NonNullable<GraphNode["noise"]> | "minor";
 
@@ -30,6 +34,8 @@ export interface Picture {
   steps: Step[];
   links: Link[];
   groups: Group[];
+  /** Links between drawn steps that the story does without. */
+  foldedLinks: Link[];
   /** True if more was asked for than the page draws. */
   overflowed: boolean;
 }
@@ -60,11 +66,12 @@ export function fold(story: Story, { detail, unfolded }: Folding, pinned?: Step)
   );
   const signal = ranked.filter((step) => !step.node.noise);
   if (detail === "story") {
-    const isSmall = signal.length <= SMALL_STORY;
     draw(
-      signal.filter((step) => isSmall || step.score >= STORY_SCORE),
+      signal.filter((step) => signal.length <= SMALL_STORY || step.score >= STORY_SCORE),
       STORY_BUDGET,
     );
+    draw(handlersOf(drawn, story.links), STORY_BUDGET);
+    draw(signal, SHORTEST_STORY);
   } else {
     fits &&= draw(signal, limit) && (detail === "more" || draw(ranked, limit));
   }
@@ -77,12 +84,41 @@ export function fold(story: Story, { detail, unfolded }: Folding, pinned?: Step)
   for (const group of groups)
     group.folded = group.members.filter((step) => !drawn.has(step)).length;
 
+  const links = story.links.filter((link) => drawn.has(link.source) && drawn.has(link.target));
+  const foldedLinks = detail === "story" ? findAsides(links) : [];
   return {
     steps: story.steps.filter((step) => drawn.has(step)),
-    links: story.links.filter((link) => drawn.has(link.source) && drawn.has(link.target)),
+    links: links.filter((link) => !foldedLinks.includes(link)),
+    foldedLinks,
     groups,
     overflowed: !fits,
   };
+}
+
+/** The processes that filled, or read, the drawn files and sockets: without them those are unexplained. */
+function handlersOf(drawn: Set<Step>, links: Link[]): Step[] {
+  return links
+    .filter((link) => link.edges.some(movesData))
+    .flatMap(({ source, target }) =>
+      source.via === target ? source : target.via === source ? target : [],
+    )
+    .filter(({ node, via }) => !node.noise && via && drawn.has(via) && via.node.kind !== "process")
+    .sort((one, other) => other.score - one.score);
+}
+
+/** A shell creates the file that its child then writes. The child's link tells that well enough. */
+function findAsides(links: Link[]): Link[] {
+  const into = groupBy(
+    links.filter((link) => link.edges.some(movesData)),
+    (link) => link.target,
+  );
+  return links.filter(
+    (link) =>
+      !isOnBestPath(link) &&
+      link.returning.length === 0 &&
+      link.edges.every((edge) => edge.action === "create") &&
+      into.has(link.target),
+  );
 }
 
 function gather(steps: Step[], drawn: Set<Step>): Group[] {

@@ -3,7 +3,7 @@ import { getEdgeEvents, getEvent } from "../../api/client";
 import type { GraphEdge } from "../../api/types";
 import { useAnswer } from "../../api/useAnswer";
 import { EventList } from "../../events/EventList";
-import { count, plural, span, timestamp } from "../../text/format";
+import { count, span, timestamp } from "../../text/format";
 import { Logged } from "../../text/Logged";
 import { Awaited, Badge } from "../../ui/feedback";
 import { caption, linkLabel } from "../model/captions";
@@ -55,12 +55,20 @@ export function LinkDetails({ story, link, onSelect, onOpenEvent }: Props) {
             {edge.reconstructed && <Badge tone="warning">Reconstructed</Badge>}
           </div>
           <p className="muted small">
-            {plural(edge.count, "time")}, {span(edge.first, edge.last, timestamp)}
+            {edge.count > 1 && `${count(edge.count)} times, `}
+            {span(edge.first, edge.last, timestamp)}
           </p>
           {edge.inferred && (
             <p>The log does not show this step itself. These events made it possible.</p>
           )}
-          <EdgeEvents edge={edge} onOpenEvent={onOpenEvent} />
+          {edge.action === "spread" ? (
+            <p>
+              The data got there through processes or files that are now gone. The “Ever” view has
+              each of those steps, with its events.
+            </p>
+          ) : (
+            <EdgeEvents edge={edge} onOpenEvent={onOpenEvent} />
+          )}
         </section>
       ))}
     </>

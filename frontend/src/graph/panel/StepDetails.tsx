@@ -12,7 +12,7 @@ import { pathToStart, type Step, type Story } from "../model/story";
 import { NodeItem } from "./NodeItem";
 
 const ENDINGS: Record<GraphNode["kind"], string> = {
-  process: "Ended",
+  process: "Exit or exec",
   file: "Deleted or emptied",
   socket: "Closed",
   pipe: "Closed",
@@ -58,7 +58,7 @@ export function StepFacts({ step: { node, absorbed } }: { step: Step }) {
           Remote: node.remote && <Logged text={node.remote} />,
           Local: node.local && <Logged text={node.local} />,
           Host: <Logged text={node.host} />,
-          "First seen": node.first && <time>{timestamp(node.first)} UTC</time>,
+          "First seen": <time>{timestamp(node.first)} UTC</time>,
           [ENDINGS[node.kind]]: node.ended && <time>{timestamp(node.ended)} UTC</time>,
         }}
       />

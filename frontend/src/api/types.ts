@@ -1,0 +1,18 @@
+/** The app's names for the server's types. `npm run generate` rewrites schema.d.ts. */
+import type { components, paths } from "./schema";
+
+type Schemas = components["schemas"];
+
+export type Graph = Schemas["Graph"];
+export type GraphNode = Schemas["Node"];
+export type GraphEdge = Schemas["Edge"];
+export type Overview = Schemas["Overview"];
+export type Lead = Schemas["Lead"];
+export type Direction = Lead["direction"];
+export type EventDocument = Schemas["EventPage"]["events"][number];
+export type SourceRecord = Schemas["RecordText"];
+export type Seal = Schemas["SealState"];
+export type Verification = Schemas["Verification"];
+export type ImportReport = Schemas["ImportReport"];
+export type ImportOptions = NonNullable<paths["/api/v1/imports"]["post"]["parameters"]["query"]>;
+export type Task = Schemas["TaskState"];
