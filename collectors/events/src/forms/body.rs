@@ -1,6 +1,7 @@
 //! Writes a record as the kernel would have, so that a copy in another form is seen to be the same record.
 
 use super::bytes::{as_name, between, is_number};
+use super::sequence::INEXACT;
 use crate::line::OwnedRecord;
 use crate::text::signed;
 use crate::vocabulary::{arch_number, errno_number, syscall_number};
@@ -169,7 +170,8 @@ impl Body {
     }
 
     pub fn finish(self, kind: impl Into<Vec<u8>>) -> OwnedRecord {
-        OwnedRecord { kind: kind.into(), body: self.fields, enriched: self.enriched }
+        let enriched = [INEXACT, &self.enriched].join(&b' ').trim_ascii_end().into();
+        OwnedRecord { kind: kind.into(), body: self.fields, enriched }
     }
 }
 

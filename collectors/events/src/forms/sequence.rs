@@ -1,7 +1,9 @@
 //! What a form does to a run of records, which no single line shows: `ausearch` prints an event backwards,
 //! and the journal's text leaves only the order of records to tell events apart.
 
-use crate::assemble::Piece;
+use std::collections::HashMap;
+
+use crate::assemble::{Joined, Piece};
 use crate::line::Record;
 
 /// Stands in a record's additions where its form dropped the serial. Its stamp's serial is 0.
@@ -12,19 +14,47 @@ pub fn lacks_serial(record: &Record<'_>) -> bool {
     record.enriched == NO_SERIAL
 }
 
+/// Opens the additions of a record that was rebuilt from a form that drops or reorders something.
+pub(super) const INEXACT: &[u8] = b"EXACT=no";
+
+/// An inexact record may differ from the kernel's and yet be a copy of it.
+pub fn is_inexact(record: &Record<'_>) -> bool {
+    record.enriched.starts_with(INEXACT)
+}
+
 /// Puts one source's copy of an event back into the kernel's order, if `ausearch` printed it.
 #[inline]
 pub fn restore_order<Origin>(pieces: &mut [Piece<'_, Origin>]) {
     // The kernel logs the call before its details, and ends the event with the title.
-    let Some(first) = pieces.first() else { return };
+    let [first, .., last] = &*pieces else { return };
+    let is_late = |piece: &Piece<'_, Origin>| is_detail(&piece.record) || piece.record.is("PROCTITLE");
     let is_call = |piece: &Piece<'_, Origin>| piece.record.is("SYSCALL") || piece.record.is("URINGOP");
-    if (is_detail(&first.record) || first.record.is("PROCTITLE")) && pieces.iter().any(is_call) {
+    if is_late(first) && !is_late(last) && pieces.iter().any(is_call) {
         pieces.reverse();
     }
 }
 
-/// Cuts records without serials, of one source and one time, into events.
-pub fn events<'p, 'a, Origin>(
+/// Emits the events of records that have one time and no serial. What an earlier source has too is a copy.
+pub fn join_by_order<Origin>(pieces: &[Piece<'_, Origin>], emit: &mut impl FnMut(Joined<'_, Origin>)) {
+    let mut kept: Vec<(&[Piece<'_, Origin>], Vec<u64>)> = Vec::new();
+    let mut places: HashMap<_, usize> = HashMap::new();
+    for source in pieces.chunk_by(|one, other| one.source == other.source) {
+        // A loop repeats a call exactly, so the second of a kind is a copy only of another second.
+        let mut counts: HashMap<_, usize> = HashMap::new();
+        for event in events(source) {
+            let records: Vec<_> = event.iter().map(|piece| piece.record).collect();
+            let count = *counts.entry(records.clone()).and_modify(|count| *count += 1).or_default();
+            match *places.entry((records, count)).or_insert(kept.len()) {
+                place if place < kept.len() => kept[place].1.push(event[0].source),
+                _ => kept.push((event, Vec::new())),
+            }
+        }
+    }
+    kept.iter().for_each(|(pieces, copies)| emit(Joined { pieces, copies }));
+}
+
+/// Cuts one source's records into events.
+fn events<'p, 'a, Origin>(
     mut rest: &'p [Piece<'a, Origin>],
 ) -> impl Iterator<Item = &'p [Piece<'a, Origin>]> {
     std::iter::from_fn(move || {
@@ -84,11 +114,21 @@ mod tests {
             ("PATH CWD SYSCALL", "SYSCALL CWD PATH"),
             ("AVC SYSCALL CWD PATH PROCTITLE", "AVC SYSCALL CWD PATH PROCTITLE"),
             ("CWD PATH PROCTITLE", "CWD PATH PROCTITLE"),
+            ("PROCTITLE SYSCALL CWD PROCTITLE", "PROCTITLE SYSCALL CWD PROCTITLE"),
         ] {
             let mut event = pieces(given);
             restore_order(&mut event);
             assert_eq!(kinds(&event), restored);
         }
+    }
+
+    #[test]
+    fn a_repeated_call_is_a_copy_only_in_another_source() {
+        let mut both = pieces("SYSCALL SYSCALL SYSCALL SYSCALL SYSCALL");
+        both[2..].iter_mut().for_each(|piece| piece.source = 1);
+        let mut copies = Vec::new();
+        join_by_order(&both, &mut |joined| copies.push(joined.copies.len()));
+        assert_eq!(copies, [1, 1, 0]);
     }
 
     #[test]

@@ -6,7 +6,7 @@ mod keystrokes;
 mod symbols;
 mod values;
 
-use super::body::Body;
+use super::body::{Body, id_of_name};
 use super::doubts::Doubts;
 use crate::line::OwnedRecord;
 
@@ -42,7 +42,12 @@ fn fields(kind: &[u8], mut rest: &[u8], is_outermost: bool) -> Option<Body> {
         if key == b"syscall" {
             call = value;
         }
-        values::reverse(&mut body, kind, call, key, value);
+        if is_outermost || !matches!(key, b"uid" | b"auid") {
+            values::reverse(&mut body, kind, call, key, value);
+        } else {
+            // What a message claims must not become the name of its sender.
+            body.raw(key, id_of_name(value).map_or_else(|| value.to_vec(), |id| id.to_string().into()));
+        }
     }
     None
 }

@@ -29,7 +29,7 @@ pub fn reverse(body: &mut Body, kind: &[u8], call: &[u8], key: &[u8], value: &[u
             None => body.raw(key, value),
         },
         // ausearch took auditd's additions for fields, since their separator was lost.
-        ([b'A'..=b'Z', ..], _) => body.addition(key, value),
+        ([b'A'..=b'Z', ..], _) if kind == b"SYSCALL" => body.addition(key, value),
         (_, b"(null)") | (b"acct" | b"exe", b"?") => body.raw(key, value),
         // It leaves the rest of a line alone once a field has confused it.
         (b"acct" | b"exe", _) if between(value, "\"", "\"").is_some_and(|text| !needs_hex(text)) => {

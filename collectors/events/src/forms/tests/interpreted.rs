@@ -117,6 +117,7 @@ fn messages_and_prose_keep_their_shape() {
         "avc:  denied  { read } for  pid=7 comm=cat name=a b dev=\"sda1\" ino=2",
         "avc:  denied  { read } for  pid=7 comm=\"cat\" name=612062 dev=\"sda1\" ino=2",
     );
+    check("USER", "uid=unknown(7) msg='uid=dana UID=root'", "uid=7 msg='uid=dana UID=root'");
     check("AVC", "info=same as current profile=x", "info=\"same as current\" profile=\"x\"");
     check("CONFIG_CHANGE", "op=add_rule key=(null) list=exit res=yes", "op=add_rule key=(null) list=4 res=1");
     check("TTY", r#"comm=bash data="l\"s",<backspace>,<ret>"#, "comm=\"bash\" data=6C22737F0D");

@@ -7,6 +7,7 @@ mod properties;
 mod times;
 mod wrappings;
 
+use super::sequence::INEXACT;
 use super::{Clock, Findings, Survey, Unwrapped, unwrap};
 use crate::line::OwnedLine;
 use crate::text::lossless;
@@ -17,8 +18,10 @@ const STAMP: &str = "audit(1740000311.250:311)";
 fn shown(record: impl AsRef<[u8]>) -> Vec<String> {
     let show = |line: OwnedLine| {
         let node = line.node.map(|node| [&node[..], b": "].concat()).unwrap_or_default();
-        let bar: &[u8] = if line.record.enriched.is_empty() { b"" } else { b" | " };
-        let parts = [&node, &line.record.kind, &b" "[..], &line.record.body, bar, &line.record.enriched];
+        let additions = &line.record.enriched[..];
+        let additions = additions.strip_prefix(INEXACT).unwrap_or(additions).trim_ascii_start();
+        let bar: &[u8] = if additions.is_empty() { b"" } else { b" | " };
+        let parts = [&node, &line.record.kind, &b" "[..], &line.record.body, bar, additions];
         lossless(&parts.concat()).into_owned()
     };
     unwrap(record.as_ref(), &Clock::default()).into_lines().into_iter().map(show).collect()
