@@ -106,6 +106,7 @@ programs-%: $(VENV) rust-tools
 	cargo build --locked $(CARGO_PROFILE_FLAG_$*) -p sealtrace-engine -p sealtrace-agent
 	@$(call place,$(TARGET)/$*/lib_engine.so,backend/sealtrace/_engine.abi3.so)
 	@$(call place,$(TARGET)/$*/sealtrace-agent,$(BIN)/sealtrace-agent)
+	@$(BIN)/python -m compileall -q backend/sealtrace
 
 $(VENV): requirements.lock packaging/link_checkout.py
 	$(call need,$(PYTHON),Python 3.11 or newer)

@@ -17,17 +17,22 @@ class Column:
     alphabet: str
     #: The scale on which `stored` can be compared as it is.
     scale: Scale | None
+    hex_form: str | None = None
 
     def may_show(self, pattern: Pattern) -> bool:
         return set("".join(pattern).lower()) <= set(self.alphabet)
 
-    def equals(self, text: str) -> int | None:
-        """A number that `stored` must be for the value to be `text`, where that is known."""
-        if self.scale is Scale.HEX and re.fullmatch("[0-9a-f]{1,16}", text):
-            return int(text, 16)
-        if self.field == "event.id" and (found := re.fullmatch("[0-9a-f]+-([0-9]{1,19})", text)):
-            return int(found[1])
+    def stored_as(self, text: str) -> int | None:
+        """The stored number that shows as exactly `text`, in a hexadecimal column."""
+        if self.hex_form and re.fullmatch("[0-9a-f]{1,16}", text):
+            number = int(text, 16)
+            return number if self.hex_form % number == text else None
         return None
+
+
+def record_of(event_id: Pattern) -> int | None:
+    found = re.fullmatch("[0-9a-f]+-([0-9]{1,18})", "*".join(event_id))
+    return int(found[1]) if found else None
 
 
 _DIGITS = "0123456789"
@@ -41,7 +46,7 @@ def _number(field: str, column: str) -> Column:
 
 def _hex(field: str, column: str, form: str) -> Column:
     stored = f"events.{column}"
-    return Column(field, stored, f"printf('{form}', {stored})", _HEX_DIGITS, Scale.HEX)
+    return Column(field, stored, f"printf('{form}', {stored})", _HEX_DIGITS, Scale.HEX, form)
 
 
 TIMESTAMP = Column(

@@ -5,11 +5,12 @@ satisfies, and four joins bring the answers to the event, however many clauses t
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
 from sealtrace.errors import BadInput
-from sealtrace.search.columns import COLUMNS, EVENT_ID, NEVER_TERMS, Column
+from sealtrace.search.columns import COLUMNS, EVENT_ID, NEVER_TERMS, Column, record_of
 from sealtrace.search.query.parser import MAX_CLAUSES
 from sealtrace.search.query.tree import (
     And,
@@ -31,6 +32,7 @@ from sealtrace.search.scales import DECIMAL, address_key, on_scale
 TERM_SETS = ("who", "program", "action", "detail")
 # DuckDB cannot be interrupted while it plans, and plans slowly past this size.
 MAX_COLUMN_TESTS = 3 * MAX_CLAUSES
+MAX_OPTIMISED_ALTERNATIVES = 16
 
 Parameter = str | int
 
@@ -42,6 +44,19 @@ class Selection:
     source: str
     condition: str
     parameters: tuple[Parameter, ...]
+
+
+@dataclass(frozen=True)
+class Equals:
+    subject: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.subject} = {self.value}"
+
+
+#: SQL for a condition.
+Test = str | Equals
 
 
 def compile_query(query: Query) -> Selection:
@@ -103,34 +118,41 @@ class _Compiler:
 
     def any_of(self, operands: tuple[Query, ...]) -> str:
         """Alternatives share one flag, so that a long list of values costs no more than one."""
-        tests, term_tests = [], []
+        tests: list[Test] = []
+        by_field: dict[str, list[Test]] = {}
         for operand in operands:
             if isinstance(operand, Not | And | Or):
                 tests.append(self.condition(operand))
                 continue
             tests += self.column_tests(operand)
-            if isinstance(operand, Contains) or operand.field not in NEVER_TERMS:
-                term_tests.append(self.term_test(operand))
-        if term_tests:
-            flag = f"hit_{len(self.flags)}"
-            tests.append(self.flags.setdefault(f"({' OR '.join(term_tests)})", flag))
-        return f"({' OR '.join(tests) or 'false'})"
+            field = "*" if isinstance(operand, Contains) else operand.field
+            if field not in NEVER_TERMS:
+                by_field.setdefault(field, []).append(self.value_test(operand))
+        if by_field:
+            test = _either(self.term_test(*group) for group in by_field.items())
+            tests.append(self.flags.setdefault(test, f"hit_{len(self.flags)}"))
+        return _either(tests)
 
-    def term_test(self, clause: Clause) -> str:
-        if isinstance(clause, Contains):
-            return self.contains("value", clause.pattern, "is")
-        test = self.matches("field", tuple(clause.field.split("*")))
+    def term_test(self, field: str, value_tests: list[Test]) -> str:
+        if field == "*":
+            return _either(value_tests)
+        return f"({self.matches('field', tuple(field.split('*')))} AND {_either(value_tests)})"
+
+    def value_test(self, clause: Clause) -> Test:
         match clause:
+            case Contains(pattern):
+                return self.contains("value", pattern, "is")
             case Matches(_, pattern):
-                return f"({test} AND {self.matches('value', pattern)})"
+                return self.matches("value", pattern)
             case Range(_, Scale.ADDRESS):
                 self.reads_addresses = True
-                return f"({test} AND {self.within('address', clause)})"
+                return self.within("address", clause)
             case Range(_, scale):
-                return f"({test} AND {self.within(on_scale('value', scale), clause)})"
-        return test
+                return self.within(on_scale("value", scale), clause)
+        return "true"
 
-    def column_tests(self, clause: Clause) -> list[str]:
+    def column_tests(self, clause: Clause) -> list[Test]:
+        tests: list[Test]
         if isinstance(clause, Contains):
             columns = [column for column in COLUMNS if column.may_show(clause.pattern)]
             self.word_columns.update(dict.fromkeys(columns))
@@ -148,31 +170,36 @@ class _Compiler:
             )
         return tests
 
-    def column_test(self, clause: Clause, column: Column) -> str | None:
+    def column_test(self, clause: Clause, column: Column) -> Test | None:
         match clause:
             case Exists():
                 return f"{column.stored} IS NOT NULL"
             case Matches(_, pattern) if column.may_show(pattern):
-                test = self.matches(column.text, pattern)
-                if len(pattern) == 1 and (number := column.equals(pattern[0])) is not None:
-                    return f"({column.stored} = {self.bind(number)}::UBIGINT AND {test})"
-                return test
+                if column is EVENT_ID and (record := record_of(pattern)) is not None:
+                    # The record alone rules out nearly every row, before any id is spelt out.
+                    test = self.matches(column.text, pattern)
+                    return f"({column.stored} = {self.bind(record)} AND {test})"
+                if len(pattern) == 1 and (number := column.stored_as(pattern[0])) is not None:
+                    return Equals(column.stored, f"{self.bind(number)}::UBIGINT")
+                return self.matches(column.text, pattern)
             case Range(_, scale) if scale is column.scale:
                 return self.within(column.stored, clause)
             case Range(_, scale) if scale is not Scale.ADDRESS:
                 return self.within(on_scale(column.text, scale), clause)
         return None
 
-    def matches(self, text: str, pattern: Pattern) -> str:
+    def matches(self, text: str, pattern: Pattern) -> Test:
         if len(pattern) == 1:
-            return f"{text} = {self.bind(pattern[0])}"
+            return Equals(text, self.bind(pattern[0]))
         # Unlike LIKE, a regular expression takes linear time however many wildcards there are.
         return f"regexp_full_match({text}, {self.bind(_regex(pattern))}, 's')"
 
     def contains(self, text: str, pattern: Pattern, options: str) -> str:
         return f"regexp_matches({text}, {self.bind(_regex(pattern))}, '{options}')"
 
-    def within(self, value: str, span: Range) -> str:
+    def within(self, value: str, span: Range) -> Test:
+        if span.low and span.low == span.high and span.low.inclusive:
+            return Equals(value, self.bound(span.low, span.scale))
         tests = [
             f"{value} {operator}{'=' * bound.inclusive} {self.bound(bound, span.scale)}"
             for operator, bound in ((">", span.low), ("<", span.high))
@@ -190,6 +217,21 @@ class _Compiler:
                 return self.bind(f"{address:032x}")
             case value:
                 return self.bind(value)
+
+
+def _either(tests: Iterable[Test]) -> str:
+    """DuckDB plans one long `IN` quickly, and a long `OR` very slowly."""
+    lists: dict[str, list[str]] = {}
+    others = []
+    for test in tests:
+        if isinstance(test, Equals):
+            lists.setdefault(test.subject, []).append(test.value)
+        else:
+            others.append(test)
+    others += (f"{subject} IN ({', '.join(values)})" for subject, values in lists.items())
+    either = f"({' OR '.join(others) or 'false'})"
+    # The optimiser does not look inside this.
+    return f"coalesce({either}, false)" if len(others) > MAX_OPTIMISED_ALTERNATIVES else either
 
 
 def _regex(pattern: Pattern) -> str:
