@@ -146,3 +146,19 @@ def test_https_needs_a_trusted_authority(cli: Cli, stranger: Agent, tmp_path: Pa
         append(stranger.log, lines(1, 5))
         stranger.once()
         assert stranger.stored(cli) == lines(1, 5)
+
+
+@pytest.mark.parametrize("is_authority", [False, True])
+def test_a_self_signed_server(
+    cli: Cli, stranger: Agent, tmp_path: Path, is_authority: bool
+) -> None:
+    constraints = f"basicConstraints=CA:{str(is_authority).upper()}"
+    options = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", constraints]
+    cert, key = certificate(tmp_path, "server", *options)
+    token = cli.json("hosts", "token")["token"]
+    with serving(cli, "--tls-cert", cert, "--tls-key", key) as server:
+        enrol = ("enrol", "--server", server.url, "--token", token, "--ca", cert)
+        if is_authority:
+            assert "CA:FALSE" in stranger.refusal(*enrol)
+        else:
+            stranger.run(*enrol)

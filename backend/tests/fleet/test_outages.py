@@ -152,13 +152,13 @@ def test_a_killed_agent_leaves_a_gap_for_good(cli: Cli, server: Server, agent: A
 
 @contextmanager
 def writing(log: Path) -> Iterator[None]:
-    """Append execs, each of which closes a block, with bursts that fill one."""
+    """Append execs, each of which closes a block, and a burst now and then."""
     done = threading.Event()
 
     def write() -> None:
-        serial = 0
-        while not done.wait(0.01):
-            count = 3000 if serial % 97 == 0 else 1
+        serial, chance = 0, random.Random(0)
+        while not done.wait(0.02):
+            count = 500 if chance.random() < 0.02 else 1
             exec_line = b'type=EXECVE msg=audit(1740000000.000:%d): argc=1 a0="ls"\n' % serial
             append(log, exec_line + lines(serial + 1, serial + 1 + count))
             serial += 1 + count

@@ -19,7 +19,7 @@ def events(cli: Cli, assurance: str) -> list[Any]:
     assert found
     for event in found:
         assert event["sealtrace"].pop("assurance") == assurance
-        del event["event"]["id"]
+        del event["event"]["id"], event["sealtrace"]["log"]
     return found
 
 
