@@ -89,10 +89,18 @@ impl Builder {
         if changes_rules(event) {
             self.processes.values_mut().for_each(|process| process.flows.doubt_logging());
         }
-        match event.call.and_then(|call| Some((call, call.pid?))) {
+        let known_edges = self.facts.edges.len();
+        let touched = match event.call.and_then(|call| Some((call, call.pid?))) {
             Some((call, pid)) => Step::run(self, event, call, pid),
             None => self.apply_message(event),
+        };
+        for edge in &self.facts.edges[known_edges..] {
+            self.merger.note(edge.source, edge.target, edge.end.tick);
         }
+        if self.merger.is_full() {
+            self.merger.close_all(&mut self.facts.edges);
+        }
+        touched
     }
 
     /// A record that is no system call adds nothing to the graph, but may name a process in it.

@@ -46,9 +46,18 @@ impl EdgeMerger {
                 }
             })
             .or_insert(edge);
-        if self.open.len() > MOST_OPEN {
-            self.close_all(closed);
-        }
+    }
+
+    /// Takes account of an edge that is not merged.
+    pub fn note(&mut self, source: NodeId, target: NodeId, tick: i64) {
+        let source = self.activity.entry(source).or_default();
+        source.left = source.left.max(tick);
+        let target = self.activity.entry(target).or_default();
+        target.entered = target.entered.max(tick);
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.open.len().max(self.activity.len()) > MOST_OPEN
     }
 
     pub fn has_seen(&self, node: NodeId) -> bool {

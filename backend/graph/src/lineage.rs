@@ -211,6 +211,7 @@ impl Builder {
         let table =
             if shares_table { self.tables.share(parent.table) } else { self.tables.copy(parent.table) };
         let node = self.new_id("child");
+        self.merger.note(parent.node, node, self.now.tick);
         let mut child = Process::new(pid, node, table, parent.flows.inherited(self.now, true), self.now);
         (child.ppid, child.image) = (Some(parent.pid), parent.image.clone());
         if self.processes.contains_key(&pid) {

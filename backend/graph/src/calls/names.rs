@@ -27,7 +27,7 @@ impl<'e> Step<'_, 'e> {
             Base::Unknown => None,
         };
         let path = lossless(&join_path(directory.as_deref(), name).unwrap_or(name.into())).into_owned();
-        if matches!(base, Base::Descriptor(_)) && directory.is_some() && self.touched.file_path.is_none() {
+        if matches!(base, Base::Descriptor(_)) && directory.is_some() && operand == Operand::First {
             self.touched.file_path = Some(path.clone());
         }
         Some(path)
@@ -40,7 +40,10 @@ impl<'e> Step<'_, 'e> {
         };
         let paths = self.event.paths();
         let mut parents = paths.iter().filter(|other| other.name_type == NameType::Parent).peekable();
-        let checkable = parents.peek().is_some() && !item.name.as_deref()?.contains(&b'/');
+        // A name's parent is logged where the name is made or removed.
+        let checkable = matches!(item.name_type, NameType::Create | NameType::Delete)
+            && parents.peek().is_some()
+            && !item.name.as_deref()?.contains(&b'/');
         let trusted = if checkable {
             parents.any(|parent| Inode::of(parent) == Some(known.inode))
         } else {
@@ -188,9 +191,7 @@ impl<'e> Step<'_, 'e> {
     pub(super) fn rename(&mut self) -> Option<()> {
         let (old, new) = (self.items(NameType::Delete), self.items(NameType::Create));
         let first_path = self.path(old.first()?, Operand::First);
-        let resolved_subject = self.touched.file_path.clone();
         let second_path = new.first().or(old.get(1)).and_then(|item| self.path(item, Operand::Second));
-        self.touched.file_path = resolved_subject;
         let moves = [(&first_path, &second_path), (&second_path, &first_path)];
         for (item, (from, to)) in old.iter().zip(moves) {
             let Some(file) = self.existing(item) else { continue };
