@@ -1,6 +1,6 @@
 //! Sorts one host's runs into boots.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::runs::{NEAR, ROLLOVER_ZONE, Run, SLACK_MILLIS};
@@ -21,7 +21,7 @@ struct Boot {
     high: u64,
     earliest: i64,
     latest: i64,
-    anchors: HashMap<u64, i64>,
+    anchors: HashSet<u64>,
 }
 
 /// Each run's place. Boots are numbered from the earliest.
@@ -33,20 +33,24 @@ pub fn assign(runs: &[&Run]) -> Vec<Place> {
     let mut by_time: Vec<_> = (0..runs.len()).collect();
     by_time.sort_by_key(|&at| (runs[at].latest, runs[at].high));
     let mut boots: Vec<Boot> = Vec::new();
+    // Two runs that share an event are of one boot, even if an edited time in one says otherwise.
+    let mut by_event: HashMap<(u32, i64), Place> = HashMap::default();
     for at in by_time {
         let run = runs[at];
-        let mut candidates = boots.iter().enumerate().rev().take(MOST_CANDIDATES);
-        let found = candidates.find_map(|(number, boot)| {
-            let shift = boot.shift_for(run);
-            boot.fits(run, shift, number + 1 == boots.len()).then_some(Place { boot: number, shift })
+        let found = run.anchors.iter().find_map(|anchor| by_event.get(anchor).copied()).or_else(|| {
+            boots.iter().enumerate().rev().take(MOST_CANDIDATES).find_map(|(number, boot)| {
+                let shift = boot.shift_for(run);
+                boot.fits(run, shift, number + 1 == boots.len()).then_some(Place { boot: number, shift })
+            })
         });
         let place = found.unwrap_or_else(|| {
-            let anchors = HashMap::default();
+            let anchors = HashSet::default();
             boots.push(Boot { low: u64::MAX, high: 0, earliest: run.earliest, latest: run.latest, anchors });
             // The second lap leaves room for a run from before a rollover.
             Place { boot: boots.len() - 1, shift: LAP }
         });
         boots[place.boot].add(run, place.shift);
+        by_event.extend(run.anchors.iter().map(|&anchor| (anchor, place)));
         places[at] = place;
     }
     places
@@ -65,15 +69,12 @@ impl Boot {
         }
     }
 
-    /// Runs come in the order of their latest times.
+    /// For a run that shares no event with the boot. Runs come in the order of their latest times.
     fn fits(&self, run: &Run, shift: u64, is_latest_boot: bool) -> bool {
         let (low, high) = (shift + u64::from(run.low), shift + u64::from(run.high));
-        let mut shared = run.anchors.iter().filter_map(|&(serial, millis)| {
-            self.anchors.get(&(shift + u64::from(serial))).map(|&known| known == millis)
-        });
-        if let Some(agrees) = shared.next() {
-            // One edited time in a copy does not make it another boot.
-            return agrees || shared.any(|agrees| agrees);
+        // The same serial at another time.
+        if run.anchors.iter().any(|&(serial, _)| self.anchors.contains(&(shift + u64::from(serial)))) {
+            return false;
         }
         let overlaps_in_time = run.earliest <= self.latest + SLACK_MILLIS;
         if low > self.high {
@@ -91,9 +92,7 @@ impl Boot {
         self.high = self.high.max(shift + u64::from(run.high));
         self.earliest = self.earliest.min(run.earliest);
         self.latest = self.latest.max(run.latest);
-        for &(serial, millis) in &run.anchors {
-            self.anchors.entry(shift + u64::from(serial)).or_insert(millis);
-        }
+        self.anchors.extend(run.anchors.iter().map(|&(serial, _)| shift + u64::from(serial)));
     }
 }
 
@@ -180,9 +179,23 @@ mod tests {
     }
 
     #[test]
+    fn the_records_of_an_event_meet_even_in_a_heap_of_excerpts() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..200 {
+            let mut heap: Vec<_> =
+                (0..40).flat_map(|_| events(random.u32(1..2000), 1, random.i64(0..900) * HOUR)).collect();
+            heap.push(heap[random.usize(..30)]);
+            let distinct = heap.iter().collect::<HashSet<_>>().len();
+            assert_eq!(merged(&[heap]).concat().len(), distinct);
+        }
+    }
+
+    #[test]
     fn a_log_listed_newest_first_is_put_in_order() {
-        let boots = [events(1, 3000, 0), events(1, 2000, HOUR)];
-        assert_eq!(merged(&[boots.concat().into_iter().rev().collect()]), boots);
+        for earlier in [100, 1990, 2000, 2005, 3000] {
+            let boots = [events(1, earlier, 0), events(1, 2000, HOUR)];
+            assert_eq!(merged(&[boots.concat().into_iter().rev().collect()]), boots, "{earlier}");
+        }
     }
 
     #[test]

@@ -149,21 +149,22 @@ impl Tracker {
         if let Some(recent) = self.recall(serial) {
             return recent.millis == millis;
         }
+        let (previous_serial, previous_millis) = self.previous;
+        let is_at_low_end = previous_serial - run.low < NEAR;
+        // Some exports list the newest event first.
+        let descends = is_at_low_end
+            && serial < run.low.saturating_add(NEAR)
+            && run.low.saturating_sub(serial) < ROLLOVER_ZONE
+            && millis <= previous_millis + SLACK_MILLIS;
+        if descends || (is_at_low_end && run.high - previous_serial > NEAR) {
+            return descends;
+        }
         if serial > run.high {
             let rolls_back = run.high < ROLLOVER_ZONE && serial > u32::MAX - ROLLOVER_ZONE;
             return serial - run.high <= NEAR || (!rolls_back && millis >= run.earliest - SLACK_MILLIS);
         }
-        let is_later = millis > run.latest + SLACK_MILLIS;
-        if run.high - serial < WINDOW {
-            return !is_later || (serial > run.low && run.high - serial <= NEAR);
-        }
-        // Some exports list the newest event first.
-        let (previous_serial, previous_millis) = self.previous;
-        serial < run.low.saturating_add(NEAR)
-            && previous_serial - run.low < NEAR
-            && millis <= previous_millis + SLACK_MILLIS
-            && (run.high - run.low < NEAR || previous_serial < run.high)
-            && run.low.saturating_sub(serial) < ROLLOVER_ZONE
+        let lag = run.high - serial;
+        lag < WINDOW && (millis <= run.latest + SLACK_MILLIS || (serial > run.low && lag <= NEAR))
     }
 
     #[inline]
