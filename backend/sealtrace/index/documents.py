@@ -23,8 +23,9 @@ def render(folder: DataFolder, rows: Sequence[tuple[Any, ...]]) -> list[bytes]:
     with folder.index.cursor() as cursor:
         # These two may come from the graph, and so from other events' records.
         found = cursor.execute(
-            f"SELECT set_id, field, value FROM terms WHERE set_id IN (SELECT {numbers('?', 'UINTEGER')})"
-            " AND field IN ('file.path', 'sealtrace.descriptor')",
+            "SELECT set_id, field, value FROM terms"
+            " WHERE field IN ('file.path', 'sealtrace.descriptor')"
+            f" AND set_id IN (SELECT {numbers('?', 'UINTEGER')})",
             [packed({row[-1] for row in rows})],
         )
         derived = {(detail, field): value for detail, field, value in found.fetchall()}

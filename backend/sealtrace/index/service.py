@@ -23,7 +23,7 @@ def catch_up(folder: DataFolder, progress: Progress) -> None:
 
 
 def reindex(folder: DataFolder) -> Reindexed:
-    """Build the index anew. The old one stays if that fails, and is not read, so it may be broken."""
+    """Build the index anew. The old one is not read, and it stays if this fails."""
     with folder.index.writing:
         logs = list_logs(folder)
         _rebuild(folder, logs, folder.progress)

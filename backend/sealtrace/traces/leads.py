@@ -22,12 +22,14 @@ _RANKED = f"""
     SELECT arg_max((file, process, socket, time), (time, file, process)) FROM found
     JOIN (SELECT node, arg_max(path, (tick, path)) AS path FROM names GROUP BY node) ON node = file
     GROUP BY path
-    ORDER BY bool_or(file IN (SELECT node FROM ends)) DESC, count(DISTINCT file), max(time) DESC, path
+    ORDER BY bool_or(file IN (SELECT node FROM ends)) DESC, count(DISTINCT file),
+        max(time) DESC, path
     LIMIT {_MOST_OF_A_KIND}
 """
 _SENT = f"""
     WITH senders AS (
-        SELECT source AS process, arg_max(target, (end_tick, target)) AS socket, max(end_tick) AS tick
+        SELECT source AS process, arg_max(target, (end_tick, target)) AS socket,
+            max(end_tick) AS tick
         FROM edges WHERE action = 'send' AND target IN ({_REMOTE_SOCKETS}) GROUP BY source
     ), found AS (
         SELECT source AS file, process, socket, first_time AS time

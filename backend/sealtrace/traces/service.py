@@ -107,7 +107,7 @@ def _walk(
 
 def _notes(found: Walk, nodes: Mapping[int, StoredNode], boots: list[BootCounts]) -> list[str]:
     hosts = sorted({node.host for node in nodes.values()})
-    notes = []
+    notes: list[str] = []
     for host in hosts:
         own = [boot for boot in boots if boot.host == host and boot.is_kernel]
         messages = [spot["message"] for spot in blind_spots(logged_calls(own))]

@@ -62,10 +62,10 @@ def walk(starts: Mapping[int, int], direction: Direction, edges: Edges) -> Walk:
             is_new_node = far not in result.via and far not in result.starts
             is_earlier = crossing.arrival < arrivals.get(far, -ANY_TIME)
             goes_on = is_earlier and _leads_on(crossing, direction, result.starts)
-            if key not in result.crossings or goes_on:
-                if limit := _limit_passed(result, hop, is_new_node):
-                    result.limit = result.limit or limit
-                    continue
+            adds_something = goes_on or key not in result.crossings
+            if adds_something and (limit := _limit_passed(result, hop, is_new_node)):
+                result.limit = result.limit or limit
+                continue
             result.crossings[key] = crossing
             if goes_on:
                 arrivals[far] = frontier[far] = crossing.arrival
