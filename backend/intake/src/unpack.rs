@@ -100,6 +100,9 @@ impl<S: Sink> Unpacker<'_, S> {
             false if cutter.met_deep_json => {
                 Some(format!("holds no audit record, and JSON nested past the limit of {MAX_JSON_NESTING}"))
             }
+            false if layout.has_documents => {
+                Some("holds no audit record, as its JSON is invalid or has no audit event".to_owned())
+            }
             false => Some("holds no audit record".to_owned()),
         })
     }

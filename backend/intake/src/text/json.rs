@@ -151,7 +151,7 @@ impl Scanner {
                 self.expecting = Expecting::Key;
             }
             b'"' => self.expecting = Expecting::RestOfString { is_key: false, escaped: false },
-            b'-' | b'0'..=b'9' | b't' | b'f' | b'n' => {
+            b'-' | b'0'..=b'9' | b't' | b'f' | b'n' | b'N' | b'I' => {
                 self.expecting = Expecting::RestOfWord;
                 return Event::Nothing;
             }
@@ -177,7 +177,8 @@ impl Scanner {
     }
 }
 
-/// The bytes of numbers, `true`, `false` and `null`.
+/// The bytes of numbers, `true`, `false` and `null`. Python also writes `NaN` and `Infinity`, and one such
+/// document must not cost the rest of its list.
 fn is_in_word(byte: u8) -> bool {
-    byte.is_ascii_digit() || b"+-.Eaelrsu".contains(&byte)
+    byte.is_ascii_digit() || b"+-.EINaefilnrstuy".contains(&byte)
 }

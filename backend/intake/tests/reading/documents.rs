@@ -92,6 +92,12 @@ fn broken_json_swallows_neither_lines_nor_later_documents() {
 }
 
 #[test]
+fn a_number_that_json_lacks_costs_no_other_document() {
+    assert_eq!(cut(r#"[{"a":NaN},{"a":-Infinity},{"a":1}]"#)[2], (Kind::DOCUMENT, r#"{"a":1}"#.to_owned()));
+    assert!(refusal("{\n\"a\": NaN}").contains("JSON is invalid"));
+}
+
+#[test]
 fn an_oversized_document_is_kept_in_pieces() {
     let found = cut(&json!([{"a": "x".repeat(MAX_RECORD * 3 / 2)}, {"b": 1}]).to_string());
     let kinds: Vec<_> = found.iter().map(|(kind, _)| *kind).collect();
