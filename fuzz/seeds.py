@@ -1,0 +1,86 @@
+"""Writes each fuzz target's first inputs: small pieces of the sample logs, in every form."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from backend.tests.forms import documents, texts
+from backend.tests.forms.records import Event, read_events
+
+ROOT = Path(__file__).parents[1]
+SAMPLES = ["odd-names", "diffusion-mixed", "intrusion"]
+LONGEST_SEED = 16384
+
+
+def pieces() -> Iterator[list[Event]]:
+    """Each kind of event once a sample, with the events that follow it."""
+    for name in SAMPLES:
+        events = read_events(lzma.decompress((ROOT / f"samples/{name}.log.xz").read_bytes()))
+        seen: set[tuple[bytes, ...]] = set()
+        for at, event in enumerate(events):
+            shape = tuple(record.kind + record.fields.get(b"syscall", b"") for record in event)
+            if shape not in seen:
+                seen.add(shape)
+                yield events[at : at + 4]
+
+
+def containers(log: bytes) -> Iterator[bytes]:
+    yield from (log, log.decode(errors="replace").encode("utf-16"), log.replace(b"\n", b"\r"))
+    yield from (gzip.compress(log), bz2.compress(log), lzma.compress(log, preset=0))
+    yield stored_zstd_frame(log)
+    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        with zipfile.ZipFile(zipped := io.BytesIO(), "w", method) as archive:
+            archive.writestr("audit.log", log)
+            archive.writestr("audit.log.1.gz", gzip.compress(log))
+        yield zipped.getvalue()
+    for layout in (tarfile.GNU_FORMAT, tarfile.PAX_FORMAT):
+        member = tarfile.TarInfo("long/" * 30 + "audit.log")
+        member.size = len(log)
+        with tarfile.open(fileobj=(tarred := io.BytesIO()), mode="w", format=layout) as tar:
+            tar.addfile(member, io.BytesIO(log))
+        yield from (tarred.getvalue(), gzip.compress(tarred.getvalue()))
+
+
+def stored_zstd_frame(data: bytes) -> bytes:
+    last_raw_block = (len(data) << 3 | 1).to_bytes(3, "little")
+    return b"\x28\xb5\x2f\xfd\x00\x58" + last_raw_block + data
+
+
+def blocks() -> Iterator[bytes]:
+    for vector in (ROOT / "enclave-verifier/vectors").glob("*.json"):
+        yield from map(bytes.fromhex, json.loads(vector.read_text()).get("blocks", []))
+
+
+def write(folder: Path, seeds: Iterable[bytes]) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for number, seed in enumerate(sorted(set(seeds))):
+        (folder / str(number)).write_bytes(seed[:LONGEST_SEED])
+
+
+def main(folder: Path) -> None:
+    ausearch = subprocess.check_output([ROOT / "e2e/ausearch.sh"], text=True).strip()
+    every = list(pieces())
+    logs = [texts.plain(piece) for piece in every]
+    wrapped = [form(piece) for piece in every[::8] for form in texts.FORMS.values()]
+    interpreted = [texts.ausearch(ausearch, log, "-i") for log in logs]
+    exports = [form(piece[:1]) for piece in every[::3] for form in documents.FORMS.values()]
+    write(folder / "lines", logs)
+    write(folder / "wrappings", wrapped + interpreted + [texts.journal_text(every[-1])])
+    write(folder / "json", (line for export in exports for line in export.splitlines()))
+    whole_exports = [form(every[-1][:1]) for form in documents.LAYOUTS.values()]
+    write(folder / "containers", [*containers(texts.plain(every[-1])), *whole_exports])
+    write(folder / "evidence", blocks())
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
