@@ -1,4 +1,4 @@
-import { useCallback, useMemo } from "react";
+import { useCallback, useMemo, type ReactNode } from "react";
 import type { Direction, Graph } from "../api/types";
 import { amend, useParameters } from "../routing/location";
 import { count, plural } from "../text/format";
@@ -20,7 +20,8 @@ function select(id: string | null): void {
 }
 
 export function GraphView({ graph, question }: { graph: Graph; question: Question }) {
-  const view = readView(useParameters(), question.mode);
+  const parameters = useParameters();
+  const view = useMemo(() => readView(parameters, question.mode), [parameters, question.mode]);
   const { detail, compact, unfolded } = view;
   const direction = question.mode === "backward" ? "backward" : "forward";
   const story = useMemo(() => tell(graph, direction, compact), [graph, direction, compact]);
@@ -75,19 +76,16 @@ export function GraphView({ graph, question }: { graph: Graph; question: Questio
         {view.asList ? (
           <NodeTable story={story} detail={detail} selected={selected?.id} onSelect={select} />
         ) : (
-          <>
-            <Drawn picture={picture} direction={direction} selected={selected} onToggle={toggle} />
-            <footer className="graph-footer row spread">
-              <Legend picture={picture} />
-              <span role="status">
-                {plural(graph.nodes.length, "node")}: {count(picture.steps.length)} drawn
-                {merged > 0 && `, ${count(merged)} merged`}
-                {folded > 0 && `, ${count(folded)} folded`}
-                {picture.foldedLinks.length > 0 &&
-                  ` · ${plural(picture.foldedLinks.length, "minor edge")} under “More”`}
-              </span>
-            </footer>
-          </>
+          <Drawn picture={picture} direction={direction} selected={selected} onToggle={toggle}>
+            <Legend picture={picture} />
+            <span role="status">
+              {plural(graph.nodes.length, "node")}: {count(picture.steps.length)} drawn
+              {merged > 0 && `, ${count(merged)} merged`}
+              {folded > 0 && `, ${count(folded)} folded`}
+              {picture.foldedLinks.length > 0 &&
+                ` · ${plural(picture.foldedLinks.length, "minor edge")} under “More”`}
+            </span>
+          </Drawn>
         )}
       </div>
       {selected && (
@@ -110,9 +108,10 @@ interface DrawnProps {
   direction: Direction;
   selected: Step | Link | undefined;
   onToggle: (groups: Group[]) => void;
+  children: ReactNode;
 }
 
-function Drawn({ picture, direction, selected, onToggle }: DrawnProps) {
+function Drawn({ picture, direction, selected, onToggle, children }: DrawnProps) {
   const { drawing, failed } = useDrawing(picture, direction);
   if (failed) {
     return (
@@ -122,7 +121,11 @@ function Drawn({ picture, direction, selected, onToggle }: DrawnProps) {
     );
   }
   if (!drawing) return <Loading>Laying out {plural(picture.steps.length, "node")}…</Loading>;
-  return <Canvas drawing={drawing} selected={selected} onSelect={select} onToggle={onToggle} />;
+  return (
+    <Canvas drawing={drawing} selected={selected} onSelect={select} onToggle={onToggle}>
+      {children}
+    </Canvas>
+  );
 }
 
 function Notes({ graph, overflowed }: { graph: Graph; overflowed: boolean }) {

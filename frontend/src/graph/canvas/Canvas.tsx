@@ -8,6 +8,7 @@ import {
   useState,
   type FocusEvent,
   type KeyboardEvent,
+  type ReactNode,
 } from "react";
 import { IconButton } from "../../ui/IconButton";
 import { useShortcut } from "../../ui/useShortcut";
@@ -26,11 +27,19 @@ interface Props {
   selected: Step | Link | undefined;
   onSelect: (id: string | null) => void;
   onToggle: (groups: Group[]) => void;
+  /** What the footer says, beside the zoom buttons. */
+  children: ReactNode;
 }
 
 const ZOOM_STEP = 1.3;
 
-export function Canvas({ drawing: { picture, layout }, selected, onSelect, onToggle }: Props) {
+export function Canvas({
+  drawing: { picture, layout },
+  selected,
+  onSelect,
+  onToggle,
+  children,
+}: Props) {
   const svg = useRef<SVGSVGElement>(null);
   const scene = useRef<SVGGElement>(null);
   const camera = useRef<Camera>(null);
@@ -107,45 +116,48 @@ export function Canvas({ drawing: { picture, layout }, selected, onSelect, onTog
   }
 
   return (
-    <div className="canvas">
-      <svg
-        ref={svg}
-        role="group"
-        aria-label="Graph"
-        data-dimmed={lit.size > 1}
-        onClick={() => onSelect(null)}
-        onKeyDown={onKeyDown}
-        onFocus={onFocus}
-      >
-        <g ref={scene}>
-          {routed.map((props) => (
-            <LinkLine key={props.link.id} {...props} />
-          ))}
-          {routed.map((props) => (
-            <LinkLabel key={props.link.id} {...props} />
-          ))}
-          {placed.map(({ step, at }) => (
-            <StepMark
-              key={step.id}
-              step={step}
-              at={at}
-              groups={groups.get(step)}
-              lit={lit.has(step.id)}
-              selected={step.id === selected?.id}
-              onSelect={onSelect}
-              onPoint={setPointedAt}
-              onToggle={toggle}
-            />
-          ))}
-        </g>
-      </svg>
-      {pointed && pointed !== selected && <Peek node={pointed.node} />}
-      <div className="card canvas-controls">
-        <IconButton icon="plus" label="Zoom in (+)" onClick={zoomIn} />
-        <IconButton icon="minus" label="Zoom out (-)" onClick={zoomOut} />
-        <IconButton icon="fit" label="Fit to window (0)" onClick={fit} />
+    <>
+      <div className="canvas">
+        <svg
+          ref={svg}
+          role="group"
+          aria-label="Graph"
+          data-dimmed={lit.size > 1}
+          onClick={() => onSelect(null)}
+          onKeyDown={onKeyDown}
+          onFocus={onFocus}
+        >
+          <g ref={scene}>
+            {routed.map((props) => (
+              <LinkLine key={props.link.id} {...props} />
+            ))}
+            {routed.map((props) => (
+              <LinkLabel key={props.link.id} {...props} />
+            ))}
+            {placed.map(({ step, at }) => (
+              <StepMark
+                key={step.id}
+                step={step}
+                at={at}
+                groups={groups.get(step)}
+                lit={lit.has(step.id)}
+                selected={step.id === selected?.id}
+                onSelect={onSelect}
+                onPoint={setPointedAt}
+                onToggle={toggle}
+              />
+            ))}
+          </g>
+        </svg>
+        {pointed && pointed !== selected && <Peek node={pointed.node} />}
       </div>
-    </div>
+      <footer className="graph-footer canvas-footer">
+        <div className="row spread grow">{children}</div>
+        <IconButton compact icon="plus" label="Zoom in (+)" onClick={zoomIn} />
+        <IconButton compact icon="minus" label="Zoom out (-)" onClick={zoomOut} />
+        <IconButton compact icon="fit" label="Fit to window (0)" onClick={fit} />
+      </footer>
+    </>
   );
 }
 

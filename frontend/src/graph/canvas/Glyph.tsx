@@ -48,8 +48,8 @@ export function Glyph({ kind, stacked, gone }: Props) {
       <path className="glyph-motif" d={SHAPES[kind].motif} />
       {gone && (
         <g className="glyph-gone">
-          <circle cx={12} cy={13} r={6.5} />
-          <path d="m9.7 10.7 4.6 4.6m0-4.6-4.6 4.6" />
+          <circle cx={12} cy={11} r={6.5} />
+          <path d="m9.7 8.7 4.6 4.6m0-4.6-4.6 4.6" />
         </g>
       )}
     </g>

@@ -74,11 +74,11 @@ export const StepMark = memo(function StepMark({
         <rect className="step-target" x={-26} y={-24} width={52} height={78} />
         <rect className="step-ring" x={-23} y={-23} width={46} height={46} rx={13} />
         <Glyph {...marksOf(node)} />
-        <text className="step-title" y={NODE.radius + 19} fontSize={TITLE.size}>
+        <text className="step-title" y={NODE.radius + 21} fontSize={TITLE.size}>
           <Logged variant="svg" text={title} limit={TITLE.limit} />
         </text>
         {subtitle && (
-          <text className="step-subtitle" y={NODE.radius + 33} fontSize={SUBTITLE.size}>
+          <text className="step-subtitle" y={NODE.radius + 35} fontSize={SUBTITLE.size}>
             <Logged variant="svg" text={subtitle} limit={SUBTITLE.limit} />
           </text>
         )}

@@ -12,7 +12,7 @@ export function layOut(request: LayoutRequest): Layout {
   const slots = layers.flat();
   placeVertically(layers, request.anchor);
   spreadRows(slots);
-  removeJogs(layers);
+  removeJogs(layers, assigned.chains);
   const columns = placeColumns(layers, assigned.chains);
 
   const positions = new Map<string, Point>();

@@ -17,7 +17,7 @@ export function extent(slot: Slot): { above: number; below: number } {
   return slot.id === null ? WAYPOINT : NODE;
 }
 
-/** Means spread the picture evenly; a last sweep out from the anchor makes heavy edges level. */
+/** Means spread the picture evenly; a last sweep out from the anchor makes chains level. */
 export function placeVertically(layers: Slot[][], anchor: LayoutRequest["anchor"]): void {
   for (const layer of layers) settle(layer, () => 0);
   for (let pass = 0; pass < SMOOTHING_PASSES; pass++) {
@@ -26,7 +26,7 @@ export function placeVertically(layers: Slot[][], anchor: LayoutRequest["anchor"
     }
   }
   for (const layer of anchor === "left" ? layers : layers.toReversed()) {
-    settle(layer, (slot) => weightedMedian(anchor === "left" ? slot.before : slot.after, slot.y));
+    settle(layer, (slot) => weightedMean(anchor === "left" ? slot.before : slot.after, slot.y));
   }
 }
 
@@ -37,19 +37,28 @@ export function spreadRows(slots: Slot[]): void {
   for (const slot of slots) slot.y *= stretch;
 }
 
-/** Levels edges that are nearly level, where the neighbours leave room. */
-export function removeJogs(layers: Slot[][]): void {
-  for (const layer of layers) {
-    layer.forEach((slot, position) => {
-      const [upper, lower] = [layer[position - 1], layer[position + 1]];
-      const highest = upper ? upper.y + extent(upper).below + extent(slot).above : -Infinity;
-      const lowest = lower ? lower.y - extent(lower).above - extent(slot).below : Infinity;
-      const level = slot.before
-        .toSorted((one, other) => other.weight - one.weight)
-        .map((tie) => tie.slot.y)
-        .find((y) => Math.abs(y - slot.y) < SLIGHT_JOG && y >= highest && y <= lowest);
-      slot.y = level ?? slot.y;
-    });
+/** Levels long edges, and short ones that are nearly level, where the neighbours leave room. */
+export function removeJogs(layers: Slot[][], chains: Chain[]): void {
+  function hasRoom(slot: Slot, y: number): boolean {
+    const [upper, lower] = [
+      layers[slot.layer]?.[slot.order - 1],
+      layers[slot.layer]?.[slot.order + 1],
+    ];
+    return (
+      (!upper || y >= upper.y + extent(upper).below + extent(slot).above) &&
+      (!lower || y <= lower.y - extent(lower).above - extent(slot).below)
+    );
+  }
+  for (const slot of layers.flat()) {
+    const level = slot.before
+      .toSorted((one, other) => other.weight - one.weight)
+      .find((tie) => Math.abs(tie.slot.y - slot.y) < SLIGHT_JOG && hasRoom(slot, tie.slot.y));
+    if (level) slot.y = level.slot.y;
+  }
+  for (const { slots } of chains) {
+    const waypoints = slots.slice(1, -1);
+    const level = waypoints.find(({ y }) => waypoints.every((slot) => hasRoom(slot, y)));
+    if (level) for (const slot of waypoints) slot.y = level.y;
   }
 }
 
@@ -58,19 +67,15 @@ function weightedMean(ties: Tie[], otherwise: number): number {
   return sum(ties, (tie) => tie.slot.y * tie.weight) / sum(ties, (tie) => tie.weight);
 }
 
-function weightedMedian(ties: Tie[], otherwise: number): number {
-  let remaining = sum(ties, (tie) => tie.weight) / 2;
-  const sorted = ties.toSorted((one, other) => one.slot.y - other.slot.y);
-  return sorted.find((tie) => (remaining -= tie.weight) <= 0)?.slot.y ?? otherwise;
-}
-
 /** Moves slots as near to their wishes as their order and sizes allow (pool adjacent violators). */
 function settle(layer: Slot[], wish: (slot: Slot) => number): void {
   const pools: { members: { slot: Slot; offset: number }[]; weight: number; top: number }[] = [];
   let offset = 0;
   for (const slot of layer) {
     offset += extent(slot).above;
-    const weight = sum([...slot.before, ...slot.after], (tie) => tie.weight) || 0.01;
+    // A long edge gives way to a node.
+    const pull = sum([...slot.before, ...slot.after], (tie) => tie.weight) || 0.01;
+    const weight = slot.id === null ? pull / 8 : pull;
     let pool = { members: [{ slot, offset }], weight, top: wish(slot) - offset };
     for (let last = pools.at(-1); last && last.top > pool.top; last = pools.at(-1)) {
       last.top = (last.top * last.weight + pool.top * pool.weight) / (last.weight + pool.weight);

@@ -1,5 +1,6 @@
 import type { Direction } from "../../api/types";
 import { cells, shortened } from "../../text/display";
+import { movesData } from "../model/actions";
 import { caption, linkLabel } from "../model/captions";
 import type { Picture } from "../model/folding";
 import { isOnBestPath } from "../model/story";
@@ -30,7 +31,9 @@ export function layoutRequest(picture: Picture, direction: Direction): LayoutReq
       source: link.source.id,
       target: link.target.id,
       // Best paths outweigh all other edges, so a cycle is never broken along one.
-      weight: (isOnBestPath(link) ? 2 : 0.5) + Math.min(link.source.score, link.target.score),
+      weight:
+        (isOnBestPath(link) ? 2 : link.edges.some(movesData) ? 1 : 0.1) +
+        Math.min(link.source.score, link.target.score) / 2,
       labelWidth: textWidth(linkLabel(link), EDGE_LABEL) + 4,
     })),
   };

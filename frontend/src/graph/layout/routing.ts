@@ -23,7 +23,7 @@ export function routeEdges(
   for (const slot of layers.flat()) {
     if (slot.id === null) continue;
     const { x } = column(slot);
-    const captionTop = slot.y + NODE.radius + 4;
+    const captionTop = slot.y + NODE.radius + 6;
     // The glyph, its arrowheads, its fold count and its caption.
     taken.add({ x: x - PORT, y: slot.y - PORT, width: 2 * PORT, height: 2 * PORT });
     taken.add({ x: x - PORT - 7, y: slot.y - 4, width: 2 * PORT + 14, height: 8 });

@@ -1,0 +1,57 @@
+"""Drives the web app in the system's Chromium."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlencode
+
+from playwright.sync_api import Browser, Locator, Page, ViewportSize, expect, sync_playwright
+
+from backend.tests.support import PATIENCE_SECONDS, Server
+
+VIEWPORT: ViewportSize = {"width": 1440, "height": 900}
+ARCHIVE = "/tmp/.cache/data.tar.gz"
+
+expect.set_options(timeout=PATIENCE_SECONDS * 1000 / 5)
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        raise RuntimeError("Chromium is missing: install it (apt-get install chromium).")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking"]
+        )
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def sign_in(page: Page, server: Server) -> None:
+    page.goto(server.api.post("sign-in-links").raise_for_status().json()["url"])
+    expect(page.get_by_role("navigation", name="Sections")).to_be_visible()
+
+
+def visit(page: Page, server: Server, address: str, **parameters: str) -> None:
+    page.goto(f"{server.url}{address}?{urlencode(parameters)}")
+
+
+def search(page: Page, query: str) -> Locator:
+    """Run a query on the search page, and return the rows of its answer."""
+    page.get_by_label("Query").fill(query)
+    with page.expect_response(lambda response: "/api/v1/events?" in response.url):
+        page.get_by_label("Query").press("Enter")
+    return page.get_by_role("table", name="Events").locator("tbody tr")
+
+
+def node(page: Page, name: str) -> Locator:
+    """A drawn node, by the start of its name: `File /etc/passwd`, or `Process curl`."""
+    quoted = name.replace("\\", "\\\\").replace('"', '\\"')
+    return page.locator(f'[data-step][aria-label^="{quoted}"]')
+
+
+def panel(page: Page, title: str) -> Locator:
+    return page.get_by_role("complementary", name=title)
