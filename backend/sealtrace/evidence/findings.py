@@ -45,9 +45,14 @@ class LogFindings:
     def notes(self) -> Iterator[str]:
         folder = f"evidence/{self.log.id}"
         if size := self.report["unacknowledged_bytes"]:
+            cause = (
+                "which Sealtrace did not write, as an import never grows"
+                if self.log.origin == "import"
+                else "as a write that is under way or was interrupted leaves"
+            )
             yield (
-                f"{folder} has {counted(size, 'byte')} past its head, as an interrupted write "
-                "leaves; they are not counted as evidence."
+                f"{folder} has {counted(size, 'byte')} past its head, {cause}; "
+                "they are not counted as evidence."
             )
         for name in self.report["other_files"]:
             yield f"{folder}/{lossless(name.encode())} is not evidence, and was not checked."
