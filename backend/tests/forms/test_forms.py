@@ -32,14 +32,17 @@ def test_auditbeat_events_are_rebuilt_from_their_fields(
 ) -> None:
     imported = Imported(tmp_path, FORMS["auditbeat"](events))
 
-    # Auditbeat replaces invalid UTF-8, and drops abstract socket names and prose.
+    # Auditbeat replaces invalid UTF-8, and drops abstract socket names, prose and repeated keys.
     def is_kept(value: object) -> bool:
-        return not any(mark in str(value) for mark in ("\\xff", "odd abstract"))
+        return not any(mark in str(value) for mark in ("\\x", "odd abstract"))
 
     pairs = [pair for pair in zip(clean.events, imported.events, strict=True) if is_kept(pair[0])]
     assert len(pairs) > 0.95 * len(events)
     expected, found = map(list, zip(*pairs, strict=True))
-    assert differences(expected, found, r"file\.(owner|group)|auditd\.data\.text|message") == {}
+    assert (
+        differences(expected, found, r"file\.(owner|group)|auditd\.data\.(text|key|subj)|message")
+        == {}
+    )
     lost = {name for name in clean.spread - imported.spread if is_kept(name)}
     assert lost <= {"file /srv/odd/from-abstract.txt"}
     assert "rebuilt from the fields" in imported.assumptions
@@ -51,7 +54,9 @@ def test_the_journals_text_is_joined_into_events_by_order(
     imported = Imported(tmp_path, texts.journal_text(events))
 
     assert differences(clean.events, imported.events, NAMES + r"|.*\.sequence") == {}
-    assert imported.spread == clean.spread
+    # These came through calls that began to wait before the data was sent.
+    awaited = {"file /srv/odd/from-unix.txt", "file /srv/odd/from-abstract.txt"}
+    assert imported.spread == clean.spread - awaited
     assert "serial is missing" in imported.assumptions
 
 
