@@ -1,6 +1,6 @@
 //! One pass over a log's segments that, unlike [`Chain::accept`], carries on after a fault.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use memchr::memmem;
@@ -20,7 +20,9 @@ pub struct Walk {
     head: Head,
     /// The log as far as the last block with a valid seal.
     chain: Chain,
-    certified: HashSet<KeyId>,
+    /// Each certified batch, and the first block that it may sign. A batch's own claim to a first block is
+    /// not enough: whoever steals a batch's last key can certify one that claims earlier blocks.
+    certified: HashMap<KeyId, u64>,
     /// Bytes that held no valid seal were skipped since that block, and are already reported.
     lost_track: bool,
     /// Where the run of sound, linked blocks that ends at `chain` starts.
@@ -38,7 +40,7 @@ impl Walk {
             report: Report::default(),
             head,
             chain,
-            certified: HashSet::from([chain.next_key_id]),
+            certified: HashMap::from([(chain.next_key_id, 0)]),
             lost_track: false,
             run_start: 0,
             at: (0, 0),
@@ -48,7 +50,8 @@ impl Walk {
     }
 
     pub fn certifies(&self, header: &Header) -> bool {
-        header.log_id == self.chain.log_id && self.certified.contains(&header.key_id)
+        header.log_id == self.chain.log_id
+            && self.certified.get(&header.key_id).is_some_and(|&first| header.number >= first)
     }
 
     /// Walks a segment that the head covers. `bytes` is its start, if `length` is more than a segment can be.
@@ -98,7 +101,7 @@ impl Walk {
             self.run_start = header.number + 1;
         }
         if certified {
-            self.certified.insert(header.next_key_id);
+            self.certified.entry(header.next_key_id).or_insert(header.number + 1);
             let open = self.report.damage.iter_mut().rev().take_while(|damage| damage.before.is_none());
             open.filter(|damage| header.number + 1 >= damage.blocks.end)
                 .for_each(|damage| damage.before = Some(header.time_micros));
@@ -251,7 +254,7 @@ impl Walk {
             if (self.at, self.bytes_walked) != ((head.segment, head.segment_length), head.length) {
                 self.damage(Problem::HeadMismatch, last_block);
             }
-        } else if self.run_start < head.blocks && !self.certified.contains(&head.next_key_id) {
+        } else if self.run_start < head.blocks && !self.certified.contains_key(&head.next_key_id) {
             let forged = |damage: &Damage| damage.problem == Problem::Block(Fault::UncertifiedKey);
             // A head that agrees with forged keys was forged with them.
             if !self.report.damage.iter().any(forged) {

@@ -142,6 +142,26 @@ fn a_log_signed_again_with_other_keys_fails_even_with_a_matching_head() {
 }
 
 #[test]
+fn keys_certified_after_a_break_in_prove_no_earlier_block() {
+    let signer = |seed| SoftwareSigner::from_seed(sealtrace_evidence::SignerKind::Software, &[seed; 32], 1);
+    let (mut stolen, backdated) = (signer(1), signer(2));
+    stolen.advance();
+    let (honest, invented) = (blocks(1, 2), blocks(2, 1));
+    // The stolen key of block 1 hands over to a batch that claims to start at block 0.
+    let mut handover = SealedBlock::decode(&honest[1]).unwrap();
+    handover.seal.header.next_key_id = backdated.key().batch.id();
+    handover.seal.signature = stolen.sign(handover.header()).unwrap();
+    let mut forged = SealedBlock::decode(&invented[0]).unwrap();
+    forged.seal.header.log_id = handover.header().log_id;
+    forged.seal.signature = backdated.sign(forged.header()).unwrap();
+
+    let mut store = Store::holding(&[honest[0].clone(), handover.encode()]);
+    store.head.blocks += 1;
+    store.write(0, &[handover.encode(), forged.encode()].concat());
+    assert_eq!(provable(&store.verify()), [1]);
+}
+
+#[test]
 fn another_whole_log_in_its_place_is_found() {
     let store = Store::holding(&blocks(1, 3));
     store.write(0, &blocks(2, 3).concat());
