@@ -106,7 +106,10 @@ def auditbeat(event: Event) -> Iterator[Document]:
         elif record.kind == b"EXECVE":
             document["process.args"] = [part.decode(errors="replace") for part in arguments(event)]
         else:
-            data = decoded_fields(record) | data
+            fields = decoded_fields(record)
+            if record.kind != b"SYSCALL" and "syscall" in data:
+                fields.pop("key", None)
+            data = fields | data
             data |= {key: names[key] for key in ("arch", "syscall") if key in names}
             document |= {f"{USERS[key]}.name": names[key] for key in USERS.keys() & names.keys()}
     document |= {field: data.pop(key) for key, field in MOVED.items() if key in data}

@@ -1,6 +1,7 @@
 """One log gives the same events and the same trace in every form, but for what docs/log-forms.md
 says that the form drops."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,7 @@ def test_auditbeat_events_are_rebuilt_from_their_fields(
 
     # Auditbeat replaces invalid UTF-8, and drops abstract socket names, prose and repeated keys.
     def is_kept(value: object) -> bool:
-        return not any(mark in str(value) for mark in ("\\x", "odd abstract"))
+        return not re.search(r"\\\\x[89a-f]|odd abstract", str(value))
 
     pairs = [pair for pair in zip(clean.events, imported.events, strict=True) if is_kept(pair[0])]
     assert len(pairs) > 0.95 * len(events)
@@ -54,7 +55,7 @@ def test_the_journals_text_is_joined_into_events_by_order(
     imported = Imported(tmp_path, texts.journal_text(events))
 
     assert differences(clean.events, imported.events, NAMES + r"|.*\.sequence") == {}
-    # These came through calls that began to wait before the data was sent.
+    # These passed between two processes whose calls overlap.
     awaited = {"file /srv/odd/from-unix.txt", "file /srv/odd/from-abstract.txt"}
     assert imported.spread == clean.spread - awaited
     assert "serial is missing" in imported.assumptions

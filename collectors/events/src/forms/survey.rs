@@ -185,7 +185,7 @@ impl Survey {
             Doubt::NoTime => format!("The time is missing from {lines}, so 1970-01-01 stands in for it."),
             Doubt::NoSerial => format!(
                 "The serial is missing from {lines}, so records were joined into events by their order, loss \
-                 cannot be detected, and a trace may miss what a waiting call received; `journalctl -o json` \
+                 cannot be detected, and a trace may miss a flow between overlapping calls; `journalctl -o json` \
                  keeps it."
             ),
             Doubt::Interpreted => {
