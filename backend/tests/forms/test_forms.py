@@ -35,7 +35,7 @@ def test_auditbeat_events_are_rebuilt_from_their_fields(
 
     # Auditbeat replaces invalid UTF-8, and drops abstract socket names, prose and repeated keys.
     def is_kept(value: object) -> bool:
-        return not re.search(r"\\\\x[89a-f]|odd abstract", str(value))
+        return not re.search(r"\\\\x[89a-f]|odd abstract", repr(value))
 
     pairs = [pair for pair in zip(clean.events, imported.events, strict=True) if is_kept(pair[0])]
     assert len(pairs) > 0.95 * len(events)
