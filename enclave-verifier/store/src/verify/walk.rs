@@ -176,19 +176,15 @@ impl Walk {
             }
             (_, at) => place(at),
         };
+        // The block that lies before a misplaced one may have been sealed after it.
+        let after = self.last_time.filter(|_| problem != Problem::Block(Fault::OutOfSequence));
         let listed = self.report.damage.len();
         match self.report.damage.last_mut() {
             Some(last) if last.problem == problem && last.blocks.end == blocks.start => {
                 (last.blocks.end, last.before) = (blocks.end, None);
             }
             _ if listed == MAX_LISTED => self.report.more_damage += 1,
-            _ => self.report.damage.push(Damage {
-                problem,
-                blocks,
-                place,
-                after: self.last_time,
-                before: None,
-            }),
+            _ => self.report.damage.push(Damage { problem, blocks, place, after, before: None }),
         }
     }
 

@@ -89,6 +89,13 @@ fn swapped_and_repeated_blocks_are_named() {
 }
 
 #[test]
+fn a_misplaced_block_is_not_dated_by_the_block_before_it() {
+    let report = rearranged(&[0, 1, 3, 2, 4, 5]).verify();
+    let times: Vec<_> = report.damage.iter().map(|damage| (damage.after, damage.before)).collect();
+    assert_eq!(times, [(Some(1), Some(3)), (None, Some(2))]);
+}
+
+#[test]
 fn a_removed_segment_is_named() {
     let blocks = blocks(1, 6);
     for (name, lost) in [(0, 0..3), (3, 3..4), (4, 4..6)] {
