@@ -49,6 +49,8 @@ impl KeyFile {
             })
             .max_by_key(|(_, sealer)| sealer.chain().blocks)
             .ok_or_else(|| Error::damaged(path, "it holds no whole signing state"))?;
+        // After `kill -9`, the latest state may be only in the page cache, and the other is about to go.
+        file.sync_data().on("sync", path)?;
         let key_file = Self { path: path.to_owned(), file, active };
         key_file.write_slot(1 - active, &[])?;
         Ok((key_file, sealer))
