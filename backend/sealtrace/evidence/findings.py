@@ -7,6 +7,7 @@ from typing import Any
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import BlockSpan, Finding, Verdict
 from sealtrace.evidence.wording import counted, iso_time, name_blocks
+from sealtrace.fleet.repository import Agent
 from sealtrace.text import lossless
 
 #: `sealtrace_store::Report`, or one of its entries, from JSON.
@@ -23,6 +24,8 @@ def span(blocks: Entry) -> BlockSpan:
 class LogFindings:
     log: Log
     report: Entry
+    #: What the server noted while taking the log's blocks. An import has none.
+    agent: Agent | None
 
     def __iter__(self) -> Iterator[Finding]:
         yield from map(self._damage, self.report["damage"])
@@ -36,6 +39,8 @@ class LogFindings:
             )
             yield self._finding("tampered", "assurance-mismatch", message, self._restore)
         yield from map(self._conflict, self.report["conflicts"])
+        if self.agent:
+            yield from self._noted(self.agent)
         yield from map(self._gap, self.report["gaps"])
         if more := self.report["more_gaps"]:
             message = f"This list leaves out {counted(more, 'later gap')}."
@@ -98,6 +103,24 @@ class LogFindings:
             finding["before"] = iso_time(time_micros)
         finding["segment"], finding["offset"] = self._path(conflict["file"]), 0
         return finding
+
+    def _noted(self, agent: Agent) -> Iterator[Finding]:
+        if (number := agent.conflict_at) is not None and not self.report["conflicts"]:
+            message = f"The proof that the host signed a second history at block {number} is gone."
+            finding = self._finding("tampered", "missing-conflict", message, self._restore)
+            finding["blocks"] = {"first": number, "last": number}
+            finding["segment"] = self._path("conflicts")
+            yield finding
+        if (number := self.log.blocks) == agent.missing_from:
+            finding = self._finding(
+                "suspicious",
+                "lost-blocks",
+                f"The host sealed block {number}, but neither its spool nor this server has it, "
+                "so no later block can be stored.",
+                "Find out whether the spool was deleted or this server was rolled back. "
+                "Restore whichever it was, or enrol the host again.",
+            )
+            yield {**finding, "blocks": {"first": number, "last": number}}
 
     def _finding(self, verdict: Verdict, kind: str, message: str, remedy: str) -> Finding:
         return _unplaced(verdict, kind, message, self.log.id, self.log.host, self._provable, remedy)

@@ -8,10 +8,10 @@ from contextlib import suppress
 
 from sealtrace import _engine
 from sealtrace.errors import BadInput
-from sealtrace.evidence import findings
+from sealtrace.evidence import findings, repository
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import VERDICTS, Finding, LogVerdict, Verdict, Verification
-from sealtrace.evidence.service import list_logs
+from sealtrace.fleet.repository import Agent, list_agents
 from sealtrace.folder import DataFolder
 from sealtrace.progress import Task
 from sealtrace.text import lossless
@@ -21,12 +21,14 @@ def verify(folder: DataFolder) -> Verification:
     # In this order, an import that ends meanwhile is still seen as staged, or as committed.
     names = sorted(entry.name for entry in folder.evidence_path.iterdir())
     staged = _engine.staged_logs(folder.evidence_path)
-    logs = list_logs(folder)
+    with folder.reading() as connection:
+        logs = repository.list_all(connection)
+        agents = {agent.log: agent for agent in list_agents(connection)}
 
     result = Verification(verdict="intact", blocks=0, records=0, findings=[], notes=[], logs=[])
     with folder.progress.task("Verifying", sum(map(_size, logs)), "bytes") as task:
         for log in logs:
-            _add_log(result, folder, log, task)
+            _add_log(result, folder, log, agents.get(log.id), task)
 
     known = {log.id for log in logs}.union(staged)
     for name in names:
@@ -43,7 +45,9 @@ def verify(folder: DataFolder) -> Verification:
     return result
 
 
-def _add_log(result: Verification, folder: DataFolder, log: Log, task: Task) -> None:
+def _add_log(
+    result: Verification, folder: DataFolder, log: Log, agent: Agent | None, task: Task
+) -> None:
     start = task.state["done"]
     try:
         report = json.loads(
@@ -55,7 +59,7 @@ def _add_log(result: Verification, folder: DataFolder, log: Log, task: Task) -> 
         result["findings"].append(findings.damaged_head(log))
         return
     task.update(start + log.stored_bytes)
-    explained = findings.LogFindings(log, report)
+    explained = findings.LogFindings(log, report, agent)
     found = list(explained)
     result["findings"] += found
     result["notes"] += explained.notes()

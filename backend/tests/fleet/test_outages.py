@@ -123,7 +123,8 @@ def test_a_restored_server_gets_what_the_host_has_kept(
             assert [problem["code"] for problem in hosts(restored)[0]["problems"]] == [
                 "missing-blocks"
             ]
-        assert verdict(restored) == "intact"
+        expected = ("intact", []) if keep_hours else ("suspicious", ["lost-blocks"])
+        assert (verdict(restored), findings(restored)) == expected
 
 
 def test_a_disk_that_refuses_writes_is_waited_out(cli: Cli, server: Server, agent: Agent) -> None:

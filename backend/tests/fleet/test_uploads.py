@@ -131,3 +131,6 @@ def test_a_clone_is_refused_kept_and_told(
     assert agent.stored(cli) == lines(0, 20)
     assert (verdict(server), findings(server)) == ("suspicious", ["conflict"])
     assert [problem["code"] for problem in hosts(server)[0]["problems"]] == ["conflict"]
+
+    kept.unlink()
+    assert (verdict(server), findings(server)) == ("tampered", ["missing-conflict"])
