@@ -62,7 +62,8 @@ impl Process {
             return false;
         }
         // A program's file can be deleted or moved while it runs; its name in the process table then stays.
-        text(call.value("exe")).is_some_and(|logged| logged.trim_end_matches(" (deleted)") != &**known)
+        let known = known.trim_end_matches(" (deleted)");
+        text(call.value("exe")).is_some_and(|logged| logged.trim_end_matches(" (deleted)") != known)
             && self.image.as_ref().is_some_and(|image| image.name != text(call.value("comm")))
     }
 }

@@ -1,0 +1,37 @@
+"""What threads, shells and daemons really leave in a log."""
+
+import pytest
+
+from backend.tests.audit_log import (
+    O_CLOEXEC,
+    AuditLog,
+    import_texts,
+)
+from sealtrace.traces import service
+
+SECRET = "/secret", 10
+
+
+@pytest.fixture
+def log():
+    return AuditLog()
+
+
+def reached(folder, *logs, view="ever"):
+    """The labels of all that the secret reached, in order."""
+    import_texts(folder, *logs)
+    nodes = service.diffusion(folder, "/secret", view)["nodes"]
+    return sorted(node["label"] for node in nodes if node["label"] != "/secret")
+
+
+def test_the_threads_of_a_deleted_program_are_one_process(folder, log):
+    daemon = log.process(1, "/bin/java")
+    daemon.open(3, *SECRET, O_CLOEXEC)
+    daemon.read(3)
+    daemon.write_file("/copy", 11)
+    deleted = b"/bin/java (deleted)".hex()
+    log.events = [
+        event.replace('comm="java" exe="/bin/java"', f'comm="worker-{n}" exe={deleted.upper()}')
+        for n, event in enumerate(log.events)
+    ]
+    assert reached(folder, log) == ["/copy", "java (deleted)"]
