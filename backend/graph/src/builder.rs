@@ -13,7 +13,7 @@ use crate::edges::EdgeMerger;
 use crate::facts::{Edge, Facts, Moment, NodeId};
 use crate::files::Files;
 use crate::flows::Ending;
-use crate::lineage::Nursery;
+use crate::lineage::{Departed, Nursery};
 use crate::listeners::Listeners;
 use crate::process::Process;
 
@@ -47,6 +47,7 @@ pub struct Builder {
     /// The pids that a fork returned while another process still had them.
     pub(crate) reused_pids: HashSet<u32>,
     pub(crate) nursery: Nursery,
+    pub(crate) departed: Departed,
     pub(crate) tables: Tables,
     pub(crate) files: Files,
     pub(crate) listeners: Listeners,
@@ -72,6 +73,7 @@ impl Builder {
             flowing: HashSet::default(),
             reused_pids: HashSet::default(),
             nursery: Nursery::new(),
+            departed: Departed::new(),
             tables: Tables::default(),
             files,
             listeners: Listeners::default(),
@@ -110,7 +112,7 @@ impl Builder {
         if event.records[0].is("ANOM_ABEND")
             && let Some(crashed) = pid.and_then(|pid| self.processes.remove(&pid))
         {
-            self.end_process(crashed, self.now);
+            self.exit(crashed);
         }
         Touched { tick: self.now.tick, process, ..Touched::default() }
     }

@@ -137,6 +137,11 @@ impl Flows {
         }
     }
 
+    pub fn close_all(&mut self, ending: Ending<'_>, edges: &mut Vec<Edge>) {
+        self.emit(ending, edges);
+        self.open.clear();
+    }
+
     /// Emits every flow, and lets it go on from there.
     pub fn settle(&mut self, ending: Ending<'_>, edges: &mut Vec<Edge>) {
         self.emit(ending, edges);

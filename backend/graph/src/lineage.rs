@@ -14,6 +14,9 @@ use crate::process::{EarlyChild, Image, Process};
 /// `clone3` hides its flags, so each new thread waits here for an event that never comes.
 const MOST_UNBORN: usize = 1024;
 const MOST_EARLY_CHILDREN: usize = 16;
+const MOST_DEPARTED: usize = 64;
+/// A thread can still start a call for a moment after its process was told to end.
+const DYING_MILLIS: i64 = 8;
 /// Where exits are not logged, the longest-silent half is forgotten on reaching this.
 const MOST_PROCESSES: usize = 1 << 17;
 /// How long after a fork its child, in another pid namespace, is still taken for that child.
@@ -31,6 +34,9 @@ pub struct Unborn {
 }
 
 pub type Nursery = VecDeque<Unborn>;
+
+/// The latest processes to end, and when. The calls that their threads were in are logged afterwards.
+pub type Departed = VecDeque<(Box<Process>, Moment)>;
 
 impl Builder {
     /// Takes the caller out of the process table; `keep` puts it back.
@@ -266,6 +272,39 @@ impl Builder {
         for (&number, descriptor) in self.tables.get(process.table) {
             process.flows.assume(Holder::Descriptor(number), descriptor, process.born);
         }
+    }
+
+    /// Ends a process by the current event.
+    pub(crate) fn exit(&mut self, process: Box<Process>) {
+        self.facts.ends.push(End { node: process.node, at: self.now });
+        self.flowing.remove(&process.pid);
+        self.keep_departed(process, self.now);
+    }
+
+    pub(crate) fn keep_departed(&mut self, mut process: Box<Process>, at: Moment) {
+        let ending = Ending { process: process.node, at: self.now, files: &self.files };
+        process.flows.close_all(ending, &mut self.facts.edges);
+        self.departed.push_back((process, at));
+        if self.departed.len() > MOST_DEPARTED
+            && let Some((oldest, _)) = self.departed.pop_front()
+        {
+            self.tables.release(oldest.table);
+        }
+    }
+
+    /// The process with this pid that has ended, if the current call began before it did.
+    pub(crate) fn take_departed(&mut self, pid: u32) -> Option<(Box<Process>, Moment)> {
+        if self.processes.contains_key(&pid) {
+            return None;
+        }
+        let began = self.now.millis - DYING_MILLIS;
+        let at =
+            self.departed.iter().rposition(|(process, end)| process.pid == pid && began <= end.millis)?;
+        let ended = self.departed[at].1.tick;
+        if self.nursery.iter().any(|unborn| unborn.child.pid == pid && unborn.child.born.tick > ended) {
+            return None;
+        }
+        self.departed.remove(at)
     }
 
     pub(crate) fn end_process(&mut self, process: Box<Process>, at: Moment) {

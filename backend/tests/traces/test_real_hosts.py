@@ -35,3 +35,15 @@ def test_the_threads_of_a_deleted_program_are_one_process(folder, log):
         for n, event in enumerate(log.events)
     ]
     assert reached(folder, log) == ["/copy", "java (deleted)"]
+
+
+def test_a_threads_call_may_be_logged_after_its_process_exits(folder, log):
+    shell = log.process(1)
+    shell.read_file(*SECRET)
+    program = shell.fork(2)
+    program.create(3, "/copy", 11)
+    program.exit()
+    program.write(3, began_millis_ago=15)
+    program.call("accept", 4, exit=-512, began_millis_ago=30)
+    shell.exit()
+    assert reached(folder, log, view="current") == ["/copy"]

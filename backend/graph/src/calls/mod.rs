@@ -26,7 +26,10 @@ pub struct Step<'s, 'e> {
 
 impl<'s, 'e> Step<'s, 'e> {
     pub fn run(graph: &'s mut Builder, event: &'s Event<'e>, call: Call<'e>, pid: u32) -> Touched {
-        let process = graph.take_caller(pid, event, &call);
+        let (process, exited) = match graph.take_departed(pid) {
+            Some((process, at)) => (process, Some(at)),
+            None => (graph.take_caller(pid, event, &call), None),
+        };
         let touched = Touched { tick: graph.now.tick, ..Touched::default() };
         let mut step = Self { graph, event, call: direct_call(event, call), process, touched };
         let name = step.call.name.unwrap_or_default();
@@ -38,9 +41,11 @@ impl<'s, 'e> Step<'s, 'e> {
         let Self { graph, mut process, mut touched, .. } = step;
         touched.process = Some(process.node);
         process.last = graph.now;
-        if name == "exit_group" {
-            graph.coverage.exits = true;
-            graph.end_process(process, graph.now);
+        graph.coverage.exits |= name == "exit_group";
+        if let Some(at) = exited {
+            graph.keep_departed(process, at);
+        } else if name == "exit_group" {
+            graph.exit(process);
         } else {
             graph.keep(process);
         }

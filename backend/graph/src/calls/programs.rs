@@ -63,7 +63,7 @@ impl Step<'_, '_> {
         self.act_on(self.graph.processes.get(&pid)?.node, Action::Signal);
         if signal == SIGKILL && self.event.record("OBJ_PID").is_some() {
             let killed = self.graph.processes.remove(&pid)?;
-            self.graph.end_process(killed, self.graph.now);
+            self.graph.exit(killed);
         }
         Some(())
     }
