@@ -17,7 +17,7 @@ use crate::lineage::{Departed, Nursery};
 use crate::listeners::Listeners;
 use crate::process::Process;
 
-const TICKS_PER_MILLI: i64 = 1_000_000;
+pub const TICKS_PER_MILLI: i64 = 1_000_000;
 /// Open edges are closed this often, which bounds the state and the rows that are not final yet.
 const EPOCH_TICKS: i64 = 60_000 * TICKS_PER_MILLI;
 

@@ -95,6 +95,8 @@ pub struct Descriptor {
     pub close_on_exec: bool,
     /// The tick of the call that made it.
     pub opened: i64,
+    /// Its number was in use when the kernel gave it out, so the `close` that freed it may be logged yet.
+    pub overtook_close: bool,
 }
 
 pub type Table = BTreeMap<i32, Descriptor>;

@@ -47,3 +47,16 @@ def test_a_threads_call_may_be_logged_after_its_process_exits(folder, log):
     program.call("accept", 4, exit=-512, began_millis_ago=30)
     shell.exit()
     assert reached(folder, log, view="current") == ["/copy"]
+
+
+@pytest.mark.parametrize(("began_millis_ago", "expected"), [(15, ["/copy", "sh"]), (0, [])])
+def test_a_close_may_be_logged_after_the_open_that_reuses_its_number(
+    folder, log, began_millis_ago, expected
+):
+    server = log.process(1)
+    server.open(3, "/other", 12)
+    server.open(3, *SECRET)
+    server.call("close", 3, began_millis_ago=began_millis_ago)
+    server.read(3)
+    server.write_file("/copy", 11)
+    assert reached(folder, log) == expected

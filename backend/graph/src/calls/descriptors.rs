@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Step;
+use crate::builder::TICKS_PER_MILLI;
 use crate::descriptors::{Descriptor, Direction, Table, Target};
 use crate::facts::{Node, NodeKind};
 use crate::flows::{Ending, Holder};
@@ -51,17 +52,19 @@ impl Step<'_, '_> {
         writable: bool,
         close_on_exec: bool,
     ) -> Descriptor {
-        Descriptor { target, readable, writable, close_on_exec, opened: self.graph.now.tick }
+        let opened = self.graph.now.tick;
+        Descriptor { target, readable, writable, close_on_exec, opened, overtook_close: false }
     }
 
     /// Puts a descriptor in the table. Whatever had its number has been closed, logged or not.
-    pub(super) fn install(&mut self, number: Option<i32>, descriptor: Descriptor) {
+    pub(super) fn install(&mut self, number: Option<i32>, mut descriptor: Descriptor) {
         let node = descriptor.target.node(if descriptor.readable { Direction::In } else { Direction::Out });
         self.touch(node);
         let Some(number) = number else {
             return self.process.flows.assume(Holder::Unnumbered(node), &descriptor, self.graph.now);
         };
-        self.remove(number);
+        let caller_chose_number = matches!(self.call.name, Some("dup2" | "dup3" | "bind" | "connect"));
+        descriptor.overtook_close = self.remove(number).is_some() && !caller_chose_number;
         self.process.flows.assume(Holder::Descriptor(number), &descriptor, self.graph.now);
         self.table().insert(number, descriptor);
     }
@@ -82,7 +85,12 @@ impl Step<'_, '_> {
 
     pub(super) fn close(&mut self) -> Option<()> {
         self.graph.coverage.closes = true;
-        let closed = self.remove(self.call.int(0)?)?;
+        let (number, began) = (self.call.int(0)?, self.graph.now.millis);
+        let known = self.table().get_mut(&number)?;
+        if std::mem::take(&mut known.overtook_close) && began <= known.opened / TICKS_PER_MILLI {
+            return None;
+        }
+        let closed = self.remove(number)?;
         self.mention(&closed.target.refreshed(&self.graph.files), Direction::In);
         Some(())
     }
