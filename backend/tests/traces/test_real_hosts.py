@@ -3,7 +3,9 @@
 import pytest
 
 from backend.tests.audit_log import (
+    DEVICE,
     O_CLOEXEC,
+    O_WRONLY,
     AuditLog,
     import_texts,
 )
@@ -60,3 +62,15 @@ def test_a_close_may_be_logged_after_the_open_that_reuses_its_number(
     server.read(3)
     server.write_file("/copy", 11)
     assert reached(folder, log) == expected
+
+
+@pytest.mark.parametrize("opener", ["child", "shell"])
+def test_each_redirection_is_followed_where_only_opens_and_execs_are_logged(folder, log, opener):
+    shell = log.process(1, logs_reads=False)
+    for pid, output, source in [(2, "/earlier", ("/other", 11)), (3, "/copy", SECRET)]:
+        child = shell.child(pid)
+        redirecting = child if opener == "child" else shell
+        redirecting.create(3, output, 20 + pid)
+        redirecting.open(3, "/dev/null", 5, O_WRONLY, mode=DEVICE, rdev="01:03")
+        child.exec("/bin/cat", 12).open(3, *source)
+    assert reached(folder, log) == ["/copy", "cat"]

@@ -69,6 +69,24 @@ impl Step<'_, '_> {
         self.table().insert(number, descriptor);
     }
 
+    /// A shell opens each of a command's redirections at the same number, and moves it away at once. Where
+    /// that is not logged, the outputs just before this open are kept under numbers that no call can name.
+    pub(super) fn keep_redirection(&mut self, number: i32) {
+        const OLDER: i32 = -2;
+        const NEWER: i32 = -1;
+        let previous_event = self.process.last.tick;
+        let newer = self.remove(NEWER);
+        self.remove(OLDER);
+        let table = self.table();
+        let Some(moved) = table.get(&number).filter(|old| old.opened == previous_event).cloned() else {
+            return;
+        };
+        table.extend(newer.map(|descriptor| (OLDER, descriptor)));
+        if moved.writable && !moved.close_on_exec {
+            table.insert(NEWER, moved);
+        }
+    }
+
     fn remove(&mut self, number: i32) -> Option<Descriptor> {
         let ending = Ending { process: self.process.node, at: self.graph.now, files: &self.graph.files };
         self.process.flows.close(number, ending, &mut self.graph.facts.edges);

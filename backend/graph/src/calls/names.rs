@@ -142,6 +142,12 @@ impl<'e> Step<'_, 'e> {
             Some(access) => (access != O_WRONLY, access != 0),
             None => (true, true),
         };
+        if !self.graph.coverage.dups
+            && !has(O_CLOEXEC)
+            && let Some(number) = self.returned()
+        {
+            self.keep_redirection(number);
+        }
         self.install(self.returned(), self.new_descriptor(target, readable, writable, has(O_CLOEXEC)));
         Some(())
     }
