@@ -140,8 +140,15 @@ impl Builder {
 
     fn claim_unborn(&mut self, pid: u32, call: &Call<'_>) -> Option<Unborn> {
         let is_orphan = |unborn: &Unborn| {
+            // A parent can end unseen, and `CLONE_PARENT` makes a sibling. A lower pid may be a namespace's.
+            let has_adopted = |parent: &Process| {
+                parent.pid < pid && call.ppid.is_some_and(|ppid| ppid == 1 || self.is_ancestor(ppid, parent))
+            };
             unborn.child.pid == pid
-                && unborn.child.ppid.is_some_and(|ppid| !self.processes.contains_key(&ppid))
+                && unborn
+                    .child
+                    .ppid
+                    .is_some_and(|ppid| self.processes.get(&ppid).is_none_or(|p| has_adopted(p)))
         };
         // Inside a pid namespace, a fork returns a number far below the parent's own in the log.
         let is_in_namespace = |unborn: &Unborn| {

@@ -74,3 +74,13 @@ def test_each_redirection_is_followed_where_only_opens_and_execs_are_logged(fold
         redirecting.open(3, "/dev/null", 5, O_WRONLY, mode=DEVICE, rdev="01:03")
         child.exec("/bin/cat", 12).open(3, *source)
     assert reached(folder, log) == ["/copy", "cat"]
+
+
+@pytest.mark.parametrize("adopter", [1, 40])
+def test_a_daemon_comes_from_its_fork_though_its_parent_ended_unseen(folder, log, adopter):
+    starter = log.process(50, ppid=40)
+    starter.read_file(*SECRET)
+    daemon = starter.fork(51)
+    daemon.ppid = adopter
+    daemon.write_file("/copy", 11)
+    assert reached(folder, log) == ["/copy", "sh", "sh"]
