@@ -7,6 +7,7 @@ from backend.tests.audit_log import (
     O_CLOEXEC,
     O_WRONLY,
     AuditLog,
+    address,
     import_texts,
 )
 from sealtrace.traces import service
@@ -84,3 +85,15 @@ def test_a_daemon_comes_from_its_fork_though_its_parent_ended_unseen(folder, log
     daemon.ppid = adopter
     daemon.write_file("/copy", 11)
     assert reached(folder, log) == ["/copy", "sh", "sh"]
+
+
+def test_the_clients_of_syslog_do_not_hear_each_other(folder, log):
+    names = ["syslogd", "teller", "bystander"]
+    server, *clients = (log.process(n, name, logs_reads=False) for n, name in enumerate(names, 1))
+    server.call("socket", 1, 2, exit=3)
+    server.call("bind", 3, records=[address("/dev/log")])
+    clients[0].open(4, *SECRET)
+    for client in clients:
+        client.call("connect", 3, records=[address("/dev/log")])
+    server.exit()
+    assert reached(folder, log) == ["/dev/log", "syslogd", "teller"]

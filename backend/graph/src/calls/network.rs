@@ -107,6 +107,10 @@ impl Step<'_, '_> {
         let (began, now) = (self.graph.call_began(self.process.last).tick, self.graph.now.tick);
         let listener = self.graph.listeners.reached_by(&address);
         let variety = if listener.is_some() { "local" } else { "connected" };
+        // Such clients share their server's node, and only send: to be answered, one needs a name of its own.
+        let only_sends = matches!(address, SocketAddress::Unix(_))
+            && socket.local.is_none()
+            && listener.as_ref().is_some_and(|listener| listener.datagram);
         match listener {
             Some(listener) if listener.datagram => socket.node = listener.node,
             Some(listener) => socket.node = listener.connect(socket.node, began, now),
@@ -117,7 +121,7 @@ impl Step<'_, '_> {
         self.act_on(socket.node, Action::Connect);
         self.install(
             self.call.int(0),
-            self.new_descriptor(Target::Socket(socket), true, true, close_on_exec),
+            self.new_descriptor(Target::Socket(socket), !only_sends, true, close_on_exec),
         );
         Some(())
     }
