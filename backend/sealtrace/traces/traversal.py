@@ -62,6 +62,9 @@ def walk(starts: Mapping[int, int], direction: Direction, edges: Edges) -> Walk:
             is_new_node = far not in result.via and far not in result.starts
             is_earlier = crossing.arrival < arrivals.get(far, -ANY_TIME)
             goes_on = is_earlier and _leads_on(crossing, direction, result.starts)
+            if goes_on and far in arrivals and _is_on_path(far, near, result.via):
+                # Only the allowance for two hosts' clocks can bring a walk back before it left.
+                goes_on = False
             adds_something = goes_on or key not in result.crossings
             if adds_something and (limit := _limit_passed(result, hop, is_new_node)):
                 result.limit = result.limit or limit
@@ -82,6 +85,12 @@ def _leads_on(crossing: Crossing, direction: Direction, starts: set[int]) -> boo
     if crossing.carries_data or crossing.action == "connect":
         return True
     return direction == "backward" and crossing.near in starts and crossing.action != "delete"
+
+
+def _is_on_path(node: int, end: int, via: Mapping[int, int]) -> bool:
+    while end != node and end in via:
+        end = via[end]
+    return end == node
 
 
 def _limit_passed(result: Walk, hop: int, is_new_node: bool) -> str | None:

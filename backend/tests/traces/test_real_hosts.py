@@ -97,3 +97,22 @@ def test_the_clients_of_syslog_do_not_hear_each_other(folder, log):
         client.call("connect", 3, records=[address("/dev/log")])
     server.exit()
     assert reached(folder, log) == ["/dev/log", "syslogd", "teller"]
+
+
+def test_a_round_trip_between_hosts_does_not_go_back_in_time(folder):
+    near, far = AuditLog("near"), AuditLog("far")
+    client, server = near.process(1), far.process(1)
+    for fd in (4, 5):
+        server.call("bind", fd + 10, records=[address(f"192.0.2.9:{fd}")])
+        client.call("connect", fd, records=[address(f"192.0.2.9:{fd}")])
+        server.call("accept", fd + 10, exit=fd, records=[address(f"192.0.2.1:4000{fd}")])
+    client.read(5)
+    client.write_file("/written-before", 11)
+    client.read_file(*SECRET)
+    client.write(4)
+    server.read(4)
+    server.write(5)
+    for process in (client, server):
+        process.exit()
+    assert "/written-before" not in reached(folder, near, far)
+    assert "192.0.2.9:4" in reached(folder, near, far, view="current")
