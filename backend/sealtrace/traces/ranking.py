@@ -53,4 +53,9 @@ def _own_score(node: StoredNode, noise: Noise | None) -> float:
 def is_remote(node: StoredNode) -> bool:
     """Whether it is a socket whose peer may be another machine."""
     remote = node.remote or ""
+    if not remote and node.variety == "accepted":
+        # The server did not ask for its peer's address, so only its own can rule that out.
+        if node.local is None:
+            return True
+        remote = node.local
     return remote[:1] in tuple("0123456789[") and not remote.startswith(("127.", "[::1]"))

@@ -116,3 +116,14 @@ def test_a_round_trip_between_hosts_does_not_go_back_in_time(folder):
         process.exit()
     assert "/written-before" not in reached(folder, near, far)
     assert "192.0.2.9:4" in reached(folder, near, far, view="current")
+
+
+@pytest.mark.parametrize(("bound", "is_remote"), [("0.0.0.0:80", True), ("127.0.0.1:80", False)])
+def test_a_peer_whose_address_was_not_asked_for_keeps_what_it_got(folder, log, bound, is_remote):
+    server = log.process(1)
+    server.call("bind", 3, records=[address(bound)])
+    server.call("accept", 3, exit=4)
+    server.read_file(*SECRET)
+    server.write(4)
+    server.exit()
+    assert reached(folder, log, view="current") == [bound] * is_remote
