@@ -12,6 +12,7 @@ use crate::facts::{End, Facts, Moment, Name, Node, NodeId, NodeKind};
 /// A deleted file is remembered, since a hard link that the log never showed may still lead to it.
 const MOST_DELETED: usize = 65_536;
 const MOST_NAMES: usize = 256;
+const MOST_TRUNCATIONS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Inode {
@@ -77,8 +78,8 @@ impl FileRef {
 #[derive(Serialize, Deserialize)]
 pub struct File {
     pub current: FileRef,
-    /// The tick at which the current version began.
-    pub since: i64,
+    /// The latest versions that a truncation began, and when.
+    truncations: Vec<(NodeId, Moment)>,
     names: Vec<Arc<str>>,
 }
 
@@ -122,6 +123,13 @@ impl Files {
         self.by_inode.get(&known.inode).filter(|file| file.current.origin == known.origin)
     }
 
+    /// Each version that followed this one, and when it began.
+    pub fn versions_after(&self, known: &FileRef) -> impl Iterator<Item = (FileRef, Moment)> {
+        let all = self.get(known).map_or(&[][..], |file| &file.truncations);
+        let first = all.iter().rposition(|&(version, _)| version == known.version).map_or(0, |at| at + 1);
+        all[first..].iter().map(move |&(version, at)| (FileRef { version, ..*known }, at))
+    }
+
     /// Starts a file, and ends any that had its inode.
     pub fn create(
         &mut self,
@@ -133,7 +141,7 @@ impl Files {
     ) -> FileRef {
         self.forget(inode, at, facts);
         let current = FileRef { inode, file_type, origin: id, version: id };
-        let file = File { current, since: at.tick, names: Vec::new() };
+        let file = File { current, truncations: Vec::new(), names: Vec::new() };
         file.announce(at, facts);
         self.by_inode.insert(inode, file);
         current
@@ -154,7 +162,11 @@ impl Files {
         let file = self.by_inode.get_mut(&known.inode).filter(|file| file.current.origin == known.origin);
         let Some(file) = file.filter(|_| known.file_type == FileType::Regular) else { return known };
         facts.ends.push(End { node: file.current.version, at });
-        (file.current.version, file.since) = (id, at.tick);
+        file.current.version = id;
+        if file.truncations.len() == MOST_TRUNCATIONS {
+            file.truncations.remove(0);
+        }
+        file.truncations.push((id, at));
         file.announce(at, facts);
         for name in &file.names {
             file.report_name(name, false, at, facts);

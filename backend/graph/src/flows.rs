@@ -157,14 +157,21 @@ impl Flow {
             return;
         }
         let end = if at.tick < self.since.tick { self.since } else { at };
-        // A descriptor follows its file through a truncation.
-        let later_version = match &self.target {
-            Target::File(known) => (files.get(known))
-                .filter(|file| file.current.version != known.version && file.since <= end.tick)
-                .map(|file| Target::File(file.current)),
+        let mut truncations = match &self.target {
+            Target::File(known) => Some(files.versions_after(known)),
             _ => None,
-        };
-        for object in [Some(&self.target), later_version.as_ref()].into_iter().flatten() {
+        }
+        .into_iter()
+        .flatten();
+        // A descriptor follows its file through each truncation.
+        let mut version = Some((self.target.clone(), self.since));
+        while let Some((object, began)) = version {
+            version = truncations.next().map(|(file, at)| (Target::File(file), at));
+            let start = if began.tick > self.since.tick { began } else { self.since };
+            let end = version.as_ref().map(|&(_, at)| at).filter(|at| at.tick < end.tick).unwrap_or(end);
+            if start.tick > end.tick {
+                continue;
+            }
             for (flows, direction) in [(self.reads, Direction::In), (self.writes, Direction::Out)] {
                 if !flows {
                     continue;
@@ -175,7 +182,7 @@ impl Flow {
                     Direction::In => (object.node(direction), process),
                     Direction::Out => (process, object.node(direction)),
                 };
-                let (start, witness, count) = (self.since, self.witness, u32::from(!self.continued));
+                let (witness, count) = (self.witness, u32::from(!self.continued));
                 edges.push(Edge { source, target, action, start, end, witness, count, inferred: !mapped });
             }
         }

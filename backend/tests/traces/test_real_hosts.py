@@ -5,6 +5,7 @@ import pytest
 from backend.tests.audit_log import (
     DEVICE,
     O_CLOEXEC,
+    O_TRUNC,
     O_WRONLY,
     AuditLog,
     address,
@@ -127,3 +128,19 @@ def test_a_peer_whose_address_was_not_asked_for_keeps_what_it_got(folder, log, b
     server.write(4)
     server.exit()
     assert reached(folder, log, view="current") == [bound] * is_remote
+
+
+def test_an_inferred_flow_reaches_each_version_of_a_log_that_is_rotated_in_place(folder, log):
+    names = ["daemon", "logrotate", "cp"]
+    daemon, rotator, copier = (
+        log.process(n, name, logs_reads=False) for n, name in enumerate(names, 1)
+    )
+    daemon.create(3, "/log", 11)
+    rotator.open(3, "/log", 11, O_WRONLY | O_TRUNC)
+    daemon.open(4, *SECRET)
+    copier.open(3, "/log", 11)
+    copier.create(4, "/log.1", 12)
+    copier.exit()
+    rotator.open(3, "/log", 11, O_WRONLY | O_TRUNC)
+    daemon.exit()
+    assert reached(folder, log) == ["/log", "/log", "/log.1", "cp", "daemon"]
