@@ -81,6 +81,8 @@ pub struct File {
     /// The latest versions that a truncation began, and when.
     truncations: Vec<(NodeId, Moment)>,
     names: Vec<Arc<str>>,
+    /// It has lost the last name that is known.
+    pub is_deleted: bool,
 }
 
 impl File {
@@ -141,7 +143,7 @@ impl Files {
     ) -> FileRef {
         self.forget(inode, at, facts);
         let current = FileRef { inode, file_type, origin: id, version: id };
-        let file = File { current, truncations: Vec::new(), names: Vec::new() };
+        let file = File { current, truncations: Vec::new(), names: Vec::new(), is_deleted: false };
         file.announce(at, facts);
         self.by_inode.insert(inode, file);
         current
@@ -187,6 +189,7 @@ impl Files {
         file.report_name(&path, false, at, facts);
         self.by_path.insert((path.clone(), inode));
         file.names.push(path);
+        file.is_deleted = false;
     }
 
     pub fn remove_name(&mut self, inode: Inode, path: &str, at: Moment, facts: &mut Facts) {
@@ -200,6 +203,7 @@ impl Files {
         }
         if file.names.is_empty() {
             facts.ends.push(End { node: file.current.version, at });
+            file.is_deleted = true;
             self.deleted.push_back(inode);
         }
         if self.deleted.len() > MOST_DELETED

@@ -144,3 +144,11 @@ def test_an_inferred_flow_reaches_each_version_of_a_log_that_is_rotated_in_place
     rotator.open(3, "/log", 11, O_WRONLY | O_TRUNC)
     daemon.exit()
     assert reached(folder, log) == ["/log", "/log", "/log.1", "cp", "daemon"]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("/unrelated", []), ("/proc/self/fd/3", ["3"])])
+def test_an_inode_is_reused_unseen_where_opens_are_not_logged(folder, log, name, expected):
+    shell = log.process(1, logs_reads=False)
+    shell.unlink(*SECRET)
+    shell.child(2).exec(name, 10)
+    assert reached(folder, log) == expected

@@ -58,6 +58,7 @@ impl<'e> Step<'_, 'e> {
     fn existing(&mut self, item: &PathItem<'_>) -> Option<FileRef> {
         let (inode, file_type) = (Inode::of(item)?, FileType::of(item));
         let id = match self.graph.files.at_inode(inode) {
+            Some(known) if self.is_made_anew(&known, item) => return self.created(item),
             Some(known) if known.file_type == file_type || item.mode.is_none() => return Some(known),
             // The inode was reused by a call that the log lacks.
             Some(_) => return self.created(item),
@@ -66,6 +67,15 @@ impl<'e> Step<'_, 'e> {
             }
         };
         Some(self.graph.files.create(id, inode, file_type, self.graph.now, &mut self.graph.facts))
+    }
+
+    /// Where no creation would show, a deleted file's inode is far likelier reused than linked elsewhere.
+    fn is_made_anew(&self, known: &FileRef, item: &PathItem<'_>) -> bool {
+        let is_in_a_directory =
+            |name: &[u8]| !name.is_empty() && !name.starts_with(b"/proc/") && !name.starts_with(b"/dev/fd/");
+        !self.graph.coverage.opens
+            && self.graph.files.get(known).is_some_and(|file| file.is_deleted)
+            && item.name.as_deref().is_some_and(is_in_a_directory)
     }
 
     fn created(&mut self, item: &PathItem<'_>) -> Option<FileRef> {
