@@ -19,8 +19,10 @@ def browser() -> Iterator[Browser]:
 
 
 @pytest.fixture
-def page(browser: Browser) -> Iterator[Page]:
+def page(browser: Browser, request: pytest.FixtureRequest) -> Iterator[Page]:
     """A new profile. A script error, alert, blocked resource or outside request fails the test."""
+    if "server" in request.fixturenames:
+        request.getfixturevalue("server")  # Started first, so that it outlives the page.
     faults: list[str] = []
 
     def on_console(message: ConsoleMessage) -> None:
@@ -28,9 +30,9 @@ def page(browser: Browser) -> Iterator[Page]:
         if message.type == "error" and "status of 4" not in message.text:
             faults.append(message.text)
 
-    def on_request(request: Request) -> None:
-        if not request.url.startswith("http://127.0.0.1:"):
-            faults.append(f"request to {request.url}")
+    def on_request(sent: Request) -> None:
+        if not sent.url.startswith("http://127.0.0.1:"):
+            faults.append(f"request to {sent.url}")
 
     with browser.new_context(viewport=VIEWPORT, reduced_motion="reduce") as context:
         opened = context.new_page()

@@ -3,12 +3,20 @@ import { searchLink } from "../routing/links";
 import { Logged } from "../text/Logged";
 import { clause } from "../text/query";
 
+interface Props {
+  field: string;
+  value: string;
+  /** A further clause, for events that are about the value but do not spell it out. */
+  or?: string;
+}
+
 /** A logged value that leads to every event which has it. */
-export function SearchFor({ field, value }: { field: string; value: string }) {
+export function SearchFor({ field, value, or }: Props) {
+  const query = clause(field, value) + (or ? ` or ${or}` : "");
   return (
     <Link
       className="search-for"
-      to={searchLink(clause(field, value))}
+      to={searchLink(query)}
       title="Search for this value"
       draggable={false}
     >

@@ -7,6 +7,7 @@ const PORT = NODE.radius + 3;
 /** A curve stays nearly level for this long, so it may begin above the end of a caption. */
 const CURVE_LEAD = 22;
 const STEEP = 70;
+const HALO = 3;
 /** An edge that runs leftward has ports of its own, so its arrowhead is not taken for another's. */
 const TURNED_DROP = 10;
 /** A label may slide sideways, as long as its line still passes through it. */
@@ -23,12 +24,17 @@ export function routeEdges(
   for (const slot of layers.flat()) {
     if (slot.id === null) continue;
     const { x } = column(slot);
-    const captionTop = slot.y + NODE.radius + 6;
+    const captionTop = slot.y + NODE.radius + 3;
     // The glyph, its arrowheads, its fold count and its caption.
     taken.add({ x: x - PORT, y: slot.y - PORT, width: 2 * PORT, height: 2 * PORT });
     taken.add({ x: x - PORT - 7, y: slot.y - 4, width: 2 * PORT + 14, height: 8 });
     taken.add({ x, y: slot.y - NODE.above, width: 38, height: 20 });
-    taken.add({ x: x - slot.width / 2, y: captionTop, width: slot.width, height: 32 });
+    taken.add({
+      x: x - slot.width / 2 - HALO,
+      y: captionTop,
+      width: slot.width + 2 * HALO,
+      height: 36,
+    });
   }
 
   const routes = new Map<string, Route>();

@@ -45,7 +45,7 @@ export function StepFacts({ step: { node, absorbed } }: { step: Step }) {
           [node.paths?.length === 1 ? "Path" : "Paths"]: node.paths?.length
             ? node.paths.map((path) => (
                 <div key={path}>
-                  <SearchFor field="file.path" value={path} />
+                  <SearchFor field="file.path" value={path} or={`sealtrace.node:${node.id}`} />
                 </div>
               ))
             : null,
