@@ -12,15 +12,15 @@ from sealtrace.text import display, lossless
 TRUTH = json.loads((ROOT / "samples/odd-names.truth.json").read_text())
 # As the terminal shows them: the page must agree.
 NAMES = [display(lossless(bytes.fromhex(name["hex"]))) for name in TRUTH["names"]]
-# Only ever the target of a rename, so it is no event's `file.path`.
-RENAMED = "/srv/odd/dir b/renamed.txt"
+# Only ever the new name of a hard link, so it is no event's `file.path`.
+LINKED = "/srv/odd/dir a/linked.txt"
 
 
 def test_each_name_can_be_pasted_and_clicked(page: Page, loaded: Callable[[str], Server]) -> None:
     server = loaded("odd-names")
     sign_in(page, server)
     visit(page, server, "/search")
-    for name in (name for name in NAMES if name != RENAMED):
+    for name in (name for name in NAMES if name != LINKED):
         query = 'file.path:"{}"'.format(name.replace('"', '\\"'))
         search(page, f"{query} and process.name:*").first.click()
         its_file = panel(page, "Event").locator("section", has_text="Its file")
@@ -46,9 +46,9 @@ def test_the_graph_shows_names_as_text(page: Page, loaded: Callable[[str], Serve
     expect(names.first).to_be_visible()
     shortened = {name for name in NAMES if len(name) > 100}
     assert set(NAMES) - set(names.all_text_contents()) == shortened
-    names.filter(has_text=RENAMED).click()
-    panel(page, "File").get_by_role("link", name=RENAMED).click()
-    expect(page.get_by_role("table", name="Events")).to_contain_text("renamed.txt")
+    names.filter(has_text=LINKED).click()
+    panel(page, "File").get_by_role("link", name=LINKED).click()
+    expect(page.get_by_role("table", name="Events")).to_contain_text("linked.txt")
 
 
 def test_a_displayed_name_starts_a_trace(page: Page, loaded: Callable[[str], Server]) -> None:
