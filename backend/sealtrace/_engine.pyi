@@ -52,7 +52,7 @@ class IndexChanges:
     state: list[tuple[str, bytes]]
     dropped_boots: list[int]
     boots: list[tuple[int, str, bool, str]]
-    open_edges: Batch | None
+    open_edges: list[Batch]
 
 class Indexer:
     def __init__(self, state: list[bytes]) -> None: ...

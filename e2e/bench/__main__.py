@@ -20,7 +20,9 @@ TRACED = "/tmp/150/.cache/data.tar.gz"
 
 
 def main() -> None:
-    found = subprocess.run([ROOT / "e2e/ausearch.sh"], check=True, stdout=subprocess.PIPE, text=True)
+    found = subprocess.run(
+        [ROOT / "e2e/ausearch.sh"], check=True, stdout=subprocess.PIPE, text=True
+    )
     (ROOT / ".cache").mkdir(exist_ok=True)
     # Not under /tmp, which is often in memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(dir=ROOT / ".cache") as scratch:

@@ -20,6 +20,8 @@ def test_each_name_can_be_pasted_and_clicked(page: Page, loaded: Callable[[str],
     server = loaded("odd-names")
     sign_in(page, server)
     visit(page, server, "/search")
+    search(page, f'"{LINKED}"').first.click()
+    expect(panel(page, "Event")).to_contain_text(LINKED)
     for name in (name for name in NAMES if name != LINKED):
         query = 'file.path:"{}"'.format(name.replace('"', '\\"'))
         search(page, f"{query} and process.name:*").first.click()

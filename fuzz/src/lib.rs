@@ -1,6 +1,6 @@
 //! What the fuzz targets share. Private to Sealtrace.
 
-use sealtrace_events::ecs::{self, Derived};
+use sealtrace_events::ecs::{self};
 use sealtrace_events::forms::{Survey, Unwrapped, unwrap};
 use sealtrace_events::{Assembler, Event, OwnedLine, Piece, Stamp};
 use sealtrace_graph::Builder;
@@ -42,7 +42,7 @@ pub fn index(lines: &[OwnedLine]) {
         let event = Event::new(Stamp { millis: first.millis, serial: first.order as u32 }, &records);
         let touched = builder.apply(&event);
         let derived =
-            Derived { file_path: touched.file_path.as_deref(), descriptor: touched.descriptor.as_deref() };
+            touched.derived();
         assert!(ecs::document(&event, derived).contains_key("@timestamp"));
     });
     assert_eq!(assembler.held_bytes(), 0);

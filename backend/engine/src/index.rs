@@ -78,7 +78,7 @@ struct IndexChanges {
     state: Vec<(String, Vec<u8>)>,
     dropped_boots: Vec<u32>,
     boots: Vec<(u32, String, bool, String)>,
-    open_edges: Option<Batch>,
+    open_edges: Vec<Batch>,
 }
 
 #[pyclass]
@@ -117,11 +117,16 @@ impl Indexer {
                 fold.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(index_error)
             })
         })?;
-        Ok(IndexChanges { state, dropped_boots, boots, open_edges: open_edges.map(Batch) })
+        Ok(IndexChanges {
+            state,
+            dropped_boots,
+            boots,
+            open_edges: open_edges.into_iter().map(Batch).collect(),
+        })
     }
 }
 
-/// `sealtrace.index.documents.COLUMNS`, with the host, the path and the descriptor for the last two.
+/// `sealtrace.index.documents.COLUMNS`, with the values of `DERIVED_FIELDS` in place of the last.
 #[derive(FromPyObject)]
 struct Row(
     i64,
@@ -133,6 +138,7 @@ struct Row(
     Option<u64>,
     Option<u64>,
     String,
+    Option<String>,
     Option<String>,
     Option<String>,
 );
@@ -158,6 +164,7 @@ fn render_events(
             second,
             host,
             file_path,
+            new_path,
             descriptor,
         )| {
             let nodes = [process, first, second];
@@ -170,6 +177,7 @@ fn render_events(
                 nodes,
                 host,
                 file_path,
+                new_path,
                 descriptor,
             })
         };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use sealtrace_events::Event;
+use sealtrace_events::ecs::Derived;
 use serde::{Deserialize, Serialize};
 
 use crate::calls::Step;
@@ -29,8 +30,17 @@ pub struct Touched {
     pub objects: [Option<NodeId>; 2],
     /// The absolute path of a name that is relative to a directory descriptor.
     pub file_path: Option<String>,
+    /// The same for the new name of a rename or a link.
+    pub new_path: Option<String>,
     /// The path or address behind the call's descriptor.
     pub descriptor: Option<Arc<str>>,
+}
+
+impl Touched {
+    pub fn derived(&self) -> Derived<'_> {
+        let (file_path, new_path) = (self.file_path.as_deref(), self.new_path.as_deref());
+        Derived { file_path, new_path, descriptor: self.descriptor.as_deref() }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

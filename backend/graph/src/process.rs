@@ -1,7 +1,8 @@
 //! One program running under one pid.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use memchr::memmem::Finder;
 use sealtrace_events::text::lossless;
 use sealtrace_events::{Call, Event, Fields, RawValue};
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,8 @@ use crate::flows::Flows;
 
 /// A node keeps this much of a command line. The event has the rest.
 const LONGEST_COMMAND: usize = 1024;
+
+static QUOTED_EXE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(" exe=\""));
 
 #[derive(Serialize, Deserialize)]
 pub struct Process {
@@ -54,7 +57,7 @@ impl Process {
             return false;
         };
         // Nearly every call takes this short cut.
-        let quoted = memchr::memmem::find(call.context, b" exe=\"").map(|at| &call.context[at + 6..]);
+        let quoted = QUOTED_EXE.find(call.context).map(|at| &call.context[at + 6..]);
         if quoted
             .and_then(|rest| rest.strip_prefix(known.as_bytes()))
             .is_some_and(|rest| rest.starts_with(b"\""))

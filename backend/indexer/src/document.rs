@@ -26,6 +26,7 @@ pub struct EventRow {
     pub nodes: [Option<u64>; 3],
     pub host: String,
     pub file_path: Option<String>,
+    pub new_path: Option<String>,
     pub descriptor: Option<String>,
 }
 
@@ -82,7 +83,11 @@ impl<'a> Renderer<'a> {
             return Err(Error::Mismatch(format!("record {} is not the event that it lists", row.record)));
         }
 
-        let derived = Derived { file_path: row.file_path.as_deref(), descriptor: row.descriptor.as_deref() };
+        let derived = Derived {
+            file_path: row.file_path.as_deref(),
+            new_path: row.new_path.as_deref(),
+            descriptor: row.descriptor.as_deref(),
+        };
         let mut document = ecs::document(&Event::new(stamp, &records), derived);
         let info = &catalog.log(row.log)?.info;
         let log_id = info.id.to_string();

@@ -1,6 +1,6 @@
 //! Folds one stream's records into events, graph facts and rows.
 
-use sealtrace_events::ecs::{Activity, Actor, Derived};
+use sealtrace_events::ecs::{Activity, Actor};
 use sealtrace_events::forms::{Unwrapped, unwrap};
 use sealtrace_events::{Assembler, Event, Joined, Line, OwnedLine, Piece, Record, Stamp};
 use sealtrace_evidence::Block;
@@ -41,7 +41,11 @@ impl<'a> Fold<'a> {
         let saved = [&stream.current, &stream.at_last_boot].into_iter().find(|saved| !saved.is_empty());
         let builder = match saved {
             Some(saved) => postcard::from_bytes(saved)?,
-            None => Builder::new(&[key.host.as_bytes(), key.other_node.as_deref().unwrap_or_default()]),
+            None => Builder::new(&[
+                key.host.as_bytes(),
+                key.other_node.as_deref().unwrap_or_default(),
+                &[key.own_serials.into()],
+            ]),
         };
         let skip_below = stream.boots.last().map_or(0, |boot| boot.folded_below);
         let is_within_boot = !stream.current.is_empty();
@@ -132,8 +136,7 @@ fn fold_event(
     let records: Vec<Record<'_>> = pieces.iter().map(|piece| piece.record).collect();
     let event = Event::new(Stamp { millis, serial: origin.serial }, &records);
     let touched = builder.apply(&event);
-    let derived =
-        Derived { file_path: touched.file_path.as_deref(), descriptor: touched.descriptor.as_deref() };
+    let derived = touched.derived();
     let provenance =
         Provenance { boot: boot.number, log: origin.log, host: &key.host, catalog: workshop.catalog };
     let sets =

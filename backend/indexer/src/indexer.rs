@@ -37,7 +37,7 @@ pub struct Changes {
     /// Each boot that may have changed: its number, its host, whether it is the kernel's, and its counts in JSON.
     pub boots: Vec<(u32, String, bool, String)>,
     /// Replaces the open edges of those boots.
-    pub open_edges: Option<RecordBatch>,
+    pub open_edges: Vec<RecordBatch>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -111,7 +111,7 @@ impl Indexer {
             changes.save(format!("stream {key:?}"), Saved::Stream(&key, &stream))?;
             self.streams.insert(key, stream);
         }
-        changes.open_edges = rows::edge_batch(&numbered_edges);
+        changes.open_edges = rows::edge_batches(&numbered_edges);
         changes.save(
             "counters".into(),
             Saved::Counters { boots: self.boots_numbered, sets: self.terms.sets_numbered },

@@ -145,7 +145,7 @@ impl KnownRun {
 /// Adds the spans of what was scanned in an earlier round and is still to be folded. Each block is read once,
 /// however many streams it holds.
 pub fn recover_spans(catalog: &Catalog, streams: &mut [(&Stream, &mut Spans)]) -> Result<()> {
-    let mut wanted: BTreeMap<(u32, u64), Vec<(usize, RunKey, Range<u64>)>> = BTreeMap::new();
+    let mut wanted: BTreeMap<(u32, u64), Vec<_>> = BTreeMap::new();
     for (at, (stream, spans)) in streams.iter().enumerate() {
         for (key, records) in stream.unscanned(spans) {
             let reader = &catalog.log(key.log)?.reader;

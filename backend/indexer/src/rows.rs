@@ -13,15 +13,16 @@ use crate::citation::{self, Origin};
 use crate::scan::UnparsedLine;
 use crate::terms::Sets;
 
-/// DuckDB's row group, which it can then compress and write without waiting for more.
+/// DuckDB's row group. A batch of any other size leaves a part-filled group, which is later written again.
 const BATCH_ROWS: usize = 122_880;
-const BATCH_TEXT_BYTES: usize = 16 << 20;
+const BATCH_TEXT_BYTES: usize = 32 << 20;
 
-/// Declares a table: `push` adds a row, and `take` hands over the rows so far if there are enough.
+/// Declares a table. `push` adds a row, and `cut` moves the rows so far into a batch in `ready`.
 macro_rules! table {
     ($table:ident { $($column:ident: $builder:ty = $value:ty,)* }) => {
         #[derive(Default)]
         struct $table {
+            ready: Vec<RecordBatch>,
             rows: usize,
             $($column: $builder,)*
         }
@@ -30,16 +31,19 @@ macro_rules! table {
             #[inline]
             #[allow(clippy::too_many_arguments, clippy::extra_unused_lifetimes, reason = "it suits any table")]
             fn push<'a>(&mut self, $($column: impl Into<Option<$value>>,)*) {
-                self.rows += 1;
                 $(self.$column.append_option($column.into());)*
+                self.rows += 1;
+                if self.rows == BATCH_ROWS {
+                    self.cut();
+                }
             }
 
-            fn take(&mut self, at_least: usize) -> Option<RecordBatch> {
-                (self.rows >= at_least).then(|| {
-                    self.rows = 0;
+            fn cut(&mut self) {
+                if std::mem::take(&mut self.rows) > 0 {
                     let columns = [$((stringify!($column), Arc::new(self.$column.finish()) as ArrayRef, true),)*];
-                    RecordBatch::try_from_iter_with_nullable(columns).expect("each row fills every column")
-                })
+                    let batch = RecordBatch::try_from_iter_with_nullable(columns);
+                    self.ready.push(batch.expect("each row fills every column"));
+                }
             }
         }
     };
@@ -216,28 +220,37 @@ impl Rows {
         facts.edges.iter().for_each(|edge| self.edges.add(boot, edge));
     }
 
-    /// The batches that have grown large enough, by table.
-    pub fn take_full(&mut self) -> impl Iterator<Item = (&'static str, RecordBatch)> + use<> {
-        let text = [&self.terms.value, &self.nodes.command, &self.names.path]
-            .map(|column| column.values_slice().len());
-        self.take(if text.iter().sum::<usize>() > BATCH_TEXT_BYTES { 1 } else { BATCH_ROWS })
-    }
-
-    pub fn take_all(&mut self) -> impl Iterator<Item = (&'static str, RecordBatch)> + use<> {
-        self.take(1)
-    }
-
-    fn take(&mut self, at_least: usize) -> impl Iterator<Item = (&'static str, RecordBatch)> + use<> {
-        let batches = [
-            ("events", self.events.take(at_least)),
-            ("terms", self.terms.take(at_least)),
-            ("nodes", self.nodes.take(at_least)),
-            ("names", self.names.take(at_least)),
-            ("ends", self.ends.take(at_least)),
-            ("closed_edges", self.edges.take(at_least)),
-            ("unparsed", self.unparsed.take(at_least)),
+    /// The batches that are full, by table.
+    pub fn take_full(&mut self) -> impl Iterator<Item = (&'static str, RecordBatch)> {
+        let is_long = |text: &StringBuilder| text.values_slice().len() > BATCH_TEXT_BYTES;
+        if [&self.terms.value, &self.nodes.command, &self.names.path].into_iter().any(is_long) {
+            self.cut_texts();
+        }
+        let tables = [
+            ("events", &mut self.events.ready),
+            ("terms", &mut self.terms.ready),
+            ("nodes", &mut self.nodes.ready),
+            ("names", &mut self.names.ready),
+            ("ends", &mut self.ends.ready),
+            ("closed_edges", &mut self.edges.ready),
+            ("unparsed", &mut self.unparsed.ready),
         ];
-        batches.into_iter().filter_map(|(table, batch)| Some((table, batch?)))
+        tables.into_iter().flat_map(|(table, ready)| ready.drain(..).map(move |batch| (table, batch)))
+    }
+
+    pub fn take_all(&mut self) -> impl Iterator<Item = (&'static str, RecordBatch)> {
+        self.cut_texts();
+        self.events.cut();
+        self.ends.cut();
+        self.edges.cut();
+        self.unparsed.cut();
+        self.take_full()
+    }
+
+    fn cut_texts(&mut self) {
+        self.terms.cut();
+        self.nodes.cut();
+        self.names.cut();
     }
 }
 
@@ -260,8 +273,9 @@ impl Edges {
     }
 }
 
-pub fn edge_batch(edges: &[(u32, Edge)]) -> Option<RecordBatch> {
+pub fn edge_batches(edges: &[(u32, Edge)]) -> Vec<RecordBatch> {
     let mut table = Edges::default();
     edges.iter().for_each(|(boot, edge)| table.add(*boot, edge));
-    table.take(1)
+    table.cut();
+    table.ready
 }

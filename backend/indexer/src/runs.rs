@@ -192,10 +192,11 @@ impl Tracker {
     }
 
     /// For a source that is still being written: the lowest serial that may yet get another record.
+    /// Only the newest few are held back, since they cannot be searched meanwhile.
     pub fn unfinished(&self) -> Option<u32> {
         let run = &self.run;
         let mut unfinished = None;
-        for serial in (run.low.max(run.high.saturating_sub(WINDOW - 1))..=run.high).rev() {
+        for serial in (run.low.max(run.high.saturating_sub(NEAR - 1))..=run.high).rev() {
             match self.recall(serial) {
                 Some(Recent { furthest: Role::End, millis, .. }) if millis < run.latest - SLACK_MILLIS => {
                     break;

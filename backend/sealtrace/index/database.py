@@ -15,6 +15,8 @@ Cursor = duckdb.DuckDBPyConnection
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     # Beyond this, DuckDB spills to a folder beside its file.
     "memory_limit": "512MB",
+    # Compress and write each row group while the indexer makes the next, not all at the commit.
+    "write_buffer_row_group_count": 1,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }

@@ -14,6 +14,8 @@ COLUMNS = (
     " events.process, events.object, events.second_object,"
     " (SELECT host FROM boots WHERE boots.boot = events.boot), events.detail"
 )
+#: These may come from the graph, and so from other events' records.
+DERIVED_FIELDS = ["file.path", "sealtrace.new_path", "sealtrace.descriptor"]
 
 
 def render(folder: DataFolder, rows: Sequence[tuple[Any, ...]]) -> list[bytes]:
@@ -21,17 +23,14 @@ def render(folder: DataFolder, rows: Sequence[tuple[Any, ...]]) -> list[bytes]:
     if not rows:
         return []
     with folder.index.cursor() as cursor:
-        # These two may come from the graph, and so from other events' records.
         found = cursor.execute(
-            "SELECT set_id, field, value FROM terms"
-            " WHERE field IN ('file.path', 'sealtrace.descriptor')"
+            "SELECT set_id, field, value FROM terms WHERE field IN (SELECT unnest(?))"
             f" AND set_id IN (SELECT {numbers('?', 'UINTEGER')})",
-            [packed({row[-1] for row in rows})],
+            [DERIVED_FIELDS, packed({row[-1] for row in rows})],
         )
         derived = {(detail, field): value for detail, field, value in found.fetchall()}
     whole = [
-        (*row, derived.get((detail, "file.path")), derived.get((detail, "sealtrace.descriptor")))
-        for *row, detail in rows
+        (*row, *(derived.get((detail, field)) for field in DERIVED_FIELDS)) for *row, detail in rows
     ]
     return _engine.render_events(folder.evidence_path, list_logs(folder), whole)
 

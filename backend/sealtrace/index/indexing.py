@@ -56,8 +56,8 @@ def _store(cursor: Cursor, changes: _engine.IndexChanges) -> None:
     changed = [boot for boot, *_ in changes.boots]
     _delete_boots(cursor, ("boots", "open_edges"), changes.dropped_boots + changed)
     _insert_rows(cursor, "boots", changes.boots)
-    if changes.open_edges:
-        _insert(cursor, "open_edges", changes.open_edges)
+    for batch in changes.open_edges:
+        _insert(cursor, "open_edges", batch)
     state = changes.state
     cursor.execute(
         "DELETE FROM state WHERE name IN (SELECT unnest(?))", [[key for key, _ in state]]

@@ -9,16 +9,18 @@ from sealtrace.folder import DataFolder
 from sealtrace.index.blind_spots import blind_spots
 from sealtrace.index.boots import BootCounts, iso_millis, logged_calls, read_boots
 from sealtrace.index.database import Cursor, numbers, packed
-from sealtrace.index.schemas import Boot, HostSummary, LogSummary, UnparsedLine
+from sealtrace.index.schemas import BlindSpot, Boot, HostSummary, LogSummary, UnparsedLine
 from sealtrace.text import lossless
 
 _LONGEST_SHOWN_LINE = 1000
+_UNNAMED_HOST = "unknown"
 
 
 def summary(folder: DataFolder, log_id: str) -> LogSummary:
     number = get_log(folder, log_id).number
     with folder.index.cursor() as cursor:
-        found = [(boot, share) for boot in read_boots(cursor) if (share := boot.share(number))]
+        every_boot = read_boots(cursor)
+        found = [(boot, share) for boot in every_boot if (share := boot.share(number))]
         reused_pids = _reused_pids(cursor, [boot.number for boot, _ in found])
         counted = cursor.execute("SELECT count(*) FROM unparsed WHERE log = ?", [number])
         ((unparsed,),) = counted.fetchall()
@@ -31,7 +33,7 @@ def summary(folder: DataFolder, log_id: str) -> LogSummary:
                 name=name,
                 events=sum(share["events"] for _, share in pairs),
                 boots=[_boot(boot, reused_pids.get(boot.number, 0)) for boot in boots],
-                blind_spots=blind_spots(logged_calls(boots)),
+                blind_spots=blind_spots(logged_calls(boots)) + _unnamed(name, every_boot),
             )
         )
     shares = [share for _, share in found]
@@ -62,6 +64,21 @@ def unparsed_lines(folder: DataFolder, log_id: str, offset: int, limit: int) -> 
     return [
         UnparsedLine(path=sources[source]["path"], line=line, text=lossless(text))
         for (source, line, _), text in zip(rows, texts, strict=True)
+    ]
+
+
+def _unnamed(host: str, every_boot: list[BootCounts]) -> list[BlindSpot]:
+    """What looks like a reboot of a host without a name may be another machine."""
+    boots = sum(boot.is_kernel and boot.host == host for boot in every_boot)
+    if host != _UNNAMED_HOST or boots < 2:
+        return []
+    return [
+        BlindSpot(
+            message=f"The lines name no host, so {boots} boots are taken for one machine's. "
+            "If they are not, traces can join unrelated files.",
+            remedy="Import each machine's logs with its own --host, into a new data folder.",
+            rules=[],
+        )
     ]
 
 

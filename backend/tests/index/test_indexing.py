@@ -113,6 +113,16 @@ def test_hosts_in_one_file_stay_apart_whatever_host_is_given(folder):
     assert counts == [(name, len(logs[0]), 3) for name in ("given", "one", "two")]
 
 
+def test_boots_without_a_host_name_are_said_to_be_taken_for_one_machine(folder):
+    hosts = import_texts(folder, three_boots(), three_boots("named"))["hosts"]
+    warned = [
+        host["name"]
+        for host in hosts
+        if any("3 boots are taken for one" in spot["message"] for spot in host["blind_spots"])
+    ]
+    assert warned == ["unknown"]
+
+
 def test_a_given_host_replaces_the_only_node(folder):
     report = import_texts(folder, three_boots("localhost"), host="web")
     assert [host["name"] for host in report["hosts"]] == ["web"]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use crate::forms::sequence;
 use crate::line::{OwnedRecord, Record};
 
 /// One record on its way into an event.
@@ -71,7 +72,13 @@ impl<Origin: Copy + Ord> Assembler<Origin> {
         }
         // Stable, since records that were rebuilt from one document share an origin.
         ready.sort_by_key(|piece| (piece.order, piece.millis, piece.source, piece.origin));
-        for pieces in ready.chunk_by(|one, other| (one.order, one.millis) == (other.order, other.millis)) {
+        for pieces in ready.chunk_by_mut(|one, other| (one.order, one.millis) == (other.order, other.millis))
+        {
+            if sequence::lacks_serial(&pieces[0].record) {
+                sequence::join_by_order(pieces, &mut emit);
+                continue;
+            }
+            pieces.chunk_by_mut(|one, other| one.source == other.source).for_each(sequence::restore_order);
             if is_one_event(pieces) {
                 emit(Joined { pieces, copies: &[] });
             } else {
@@ -108,7 +115,20 @@ fn versions<'a, Origin: Copy>(pieces: &[Piece<'a, Origin>]) -> Vec<Version<'a, O
     /// Past this many different events under one stamp, further ones are no longer compared.
     const MOST_COMPARED: usize = 16;
     let mut versions: Vec<Version<'a, Origin>> = Vec::new();
-    for fragment in pieces.chunk_by(|one, other| one.source == other.source).flat_map(fragments) {
+    let is_inexact = |fragment: &[Piece<'a, Origin>]| sequence::is_inexact(&fragment[0].record);
+    let sources = pieces.chunk_by(|one, other| one.source == other.source);
+    let mut exact_first: Vec<_> = sources.flat_map(fragments).collect();
+    exact_first.sort_by_key(|fragment| is_inexact(fragment));
+    for fragment in exact_first {
+        // A rebuilt copy cannot be compared byte for byte, so its stamp and its type have to do.
+        let Piece { source, record, .. } = fragment[0];
+        if is_inexact(fragment)
+            && let Some(original) = versions.first_mut()
+            && original.pieces.iter().any(|piece| piece.source != source && piece.record.kind == record.kind)
+        {
+            original.copies.push(source);
+            continue;
+        }
         match versions.iter_mut().take(MOST_COMPARED).find(|version| !conflict(&version.pieces, fragment)) {
             Some(version) => version.absorb(fragment),
             None => versions.push(Version { pieces: fragment.to_vec(), copies: Vec::new() }),

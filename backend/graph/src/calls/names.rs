@@ -27,8 +27,11 @@ impl<'e> Step<'_, 'e> {
             Base::Unknown => None,
         };
         let path = lossless(&join_path(directory.as_deref(), name).unwrap_or(name.into())).into_owned();
-        if matches!(base, Base::Descriptor(_)) && directory.is_some() && operand == Operand::First {
-            self.touched.file_path = Some(path.clone());
+        if matches!(base, Base::Descriptor(_)) && directory.is_some() {
+            match operand {
+                Operand::First => self.touched.file_path = Some(path.clone()),
+                Operand::Second => self.touched.new_path = Some(path.clone()),
+            }
         }
         Some(path)
     }

@@ -56,7 +56,8 @@ impl Hash for Activity<'_> {
 impl<'a> Activity<'a> {
     #[inline]
     pub fn of(event: &Event<'a>, derived: Derived<'a>) -> Self {
-        let mut bases = Bases { resolved: derived.file_path, ..Bases::default() };
+        let mut bases =
+            Bases { resolved: derived.file_path, second_resolved: derived.new_path, ..Bases::default() };
         if let Some(call) = &event.call
             && event.record("PATH").is_some()
         {

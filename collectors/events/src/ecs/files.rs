@@ -17,6 +17,7 @@ pub(super) struct Bases<'a> {
     pub second_is_working_directory: bool,
     /// The first name's absolute form, if it is known from elsewhere.
     pub resolved: Option<&'a str>,
+    pub second_resolved: Option<&'a str>,
 }
 
 /// In the kernel's order, which `ausearch` reverses.
@@ -48,7 +49,7 @@ pub(super) fn emit(event: &Event<'_>, call: Option<&str>, bases: Bases<'_>, sink
         && let Some(new) = items.iter().find(|item| item.name_type == NameType::Create)
         && let Some(path) = path(new, base(bases.second_is_working_directory))
     {
-        sink.text("sealtrace.new_path", &lossless(&path));
+        sink.text("sealtrace.new_path", bases.second_resolved.unwrap_or(&lossless(&path)));
     }
 }
 

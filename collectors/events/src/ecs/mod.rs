@@ -49,6 +49,8 @@ impl fmt::Display for Value<'_> {
 pub struct Derived<'a> {
     /// The absolute form of a name that is relative to a directory descriptor.
     pub file_path: Option<&'a str>,
+    /// The same for the new name of a rename or a link.
+    pub new_path: Option<&'a str>,
     /// What the call's descriptor stood for. It is an inference, so it never becomes `file.path`.
     pub descriptor: Option<&'a str>,
 }

@@ -48,12 +48,15 @@ fn a_relative_name_is_joined_only_to_its_own_base() {
     };
     assert_eq!(path("ffffff9c", Derived::default()), "/srv/work/x");
     assert_eq!(path("5", Derived::default()), "x");
-    assert_eq!(path("5", Derived { file_path: Some("/etc/x"), descriptor: Some("/etc") }), "/etc/x");
+    assert_eq!(
+        path("5", Derived { file_path: Some("/etc/x"), descriptor: Some("/etc"), new_path: None }),
+        "/etc/x"
+    );
 }
 
 #[test]
 fn a_descriptor_is_named_but_is_no_path() {
-    let derived = Derived { descriptor: Some("/etc/shadow"), file_path: None };
+    let derived = Derived { descriptor: Some("/etc/shadow"), ..Derived::default() };
     let event = read_with(&[&call(0, "a0=3 pid=7 comm=\"cat\"")], derived);
     assert_eq!((&event["file"], &event["sealtrace"]["descriptor"]), (&Json::Null, &json!("/etc/shadow")));
     assert_eq!(event["message"], "cat read 0 bytes from /etc/shadow");
