@@ -20,7 +20,13 @@ INTRUSION_EVENTS = 5545
 def start(cli: Cli, *args: object) -> subprocess.Popen[bytes]:
     pipe, null = subprocess.PIPE, subprocess.DEVNULL
     return subprocess.Popen(
-        cli.command("import", *args), stdin=pipe, stdout=null, stderr=pipe, env=environment()
+        cli.command("import", *args),
+        stdin=pipe,
+        stdout=null,
+        stderr=pipe,
+        env=environment(),
+        # A shell's background job ignores Ctrl-C, and hands that down.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
