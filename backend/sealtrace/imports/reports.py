@@ -15,7 +15,7 @@ _UNPARSED_IN_REPORT = 100
 
 def report(folder: DataFolder, import_id: str) -> ImportReport:
     log = find_import(folder, import_id)
-    catch_up(folder, folder.progress)
+    catch_up(folder)
     manifest, indexed = manifests.read(folder, log), summary(folder, log.id)
     return {
         **_overview(log, manifest, indexed),
@@ -30,7 +30,7 @@ def report(folder: DataFolder, import_id: str) -> ImportReport:
 
 def list_imports(folder: DataFolder) -> ImportList:
     logs = import_logs(folder)
-    catch_up(folder, folder.progress)
+    catch_up(folder)
     return {
         "imports": [
             _overview(log, manifests.read(folder, log), summary(folder, log.id))
@@ -41,7 +41,7 @@ def list_imports(folder: DataFolder) -> ImportList:
 
 def unparsed_page(folder: DataFolder, import_id: str, offset: int, limit: int) -> UnparsedPage:
     log = find_import(folder, import_id)
-    catch_up(folder, folder.progress)
+    catch_up(folder)
     return {
         "lines": unparsed_lines(folder, log.id, offset, limit),
         "total": summary(folder, log.id)["unparsed"],

@@ -3,12 +3,11 @@
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
-from sealtrace.index import indexing, summaries
-from sealtrace.index.schemas import LogSummary, Reindexed, UnparsedLine
-from sealtrace.progress import Progress
+from sealtrace.index import indexing
+from sealtrace.index.schemas import Reindexed
 
 
-def catch_up(folder: DataFolder, progress: Progress) -> None:
+def catch_up(folder: DataFolder) -> None:
     """On return, everything that was sealed before the call is in the index."""
     index = folder.index
     if indexing.position(index) == _heads(list_logs(folder)):
@@ -17,34 +16,24 @@ def catch_up(folder: DataFolder, progress: Progress) -> None:
         logs = list_logs(folder)
         indexed, heads = indexing.position(index), _heads(logs)
         if any(_is_ahead(done, heads.get(number)) for number, done in indexed.items()):
-            _rebuild(folder, logs, progress)
+            _rebuild(folder, logs)
         elif indexed != heads:
-            indexing.advance(index, folder.evidence_path, logs, progress)
+            indexing.advance(index, folder.evidence_path, logs, folder.progress)
 
 
 def reindex(folder: DataFolder) -> Reindexed:
     """Build the index anew. The old one is not read, and it stays if this fails."""
     with folder.index.writing:
         logs = list_logs(folder)
-        _rebuild(folder, logs, folder.progress)
+        _rebuild(folder, logs)
     with folder.index.cursor() as cursor:
         ((events,),) = cursor.execute("SELECT count(*) FROM events").fetchall()
     return {"events": events, "blocks": sum(log.blocks for log in logs)}
 
 
-def summary(folder: DataFolder, log_id: str) -> LogSummary:
-    catch_up(folder, folder.progress)
-    return summaries.summary(folder, log_id)
-
-
-def unparsed_lines(folder: DataFolder, log_id: str, offset: int, limit: int) -> list[UnparsedLine]:
-    catch_up(folder, folder.progress)
-    return summaries.unparsed_lines(folder, log_id, offset, limit)
-
-
-def _rebuild(folder: DataFolder, logs: list[Log], progress: Progress) -> None:
+def _rebuild(folder: DataFolder, logs: list[Log]) -> None:
     with folder.index.replacement() as fresh:
-        indexing.advance(fresh, folder.evidence_path, logs, progress)
+        indexing.advance(fresh, folder.evidence_path, logs, folder.progress)
 
 
 def _heads(logs: list[Log]) -> indexing.Position:

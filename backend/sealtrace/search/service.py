@@ -98,7 +98,7 @@ def get_event(folder: DataFolder, event_id: str) -> EventDetail:
 
 @contextmanager
 def _searching(folder: DataFolder) -> Iterator[Cursor]:
-    catch_up(folder, folder.progress)
+    catch_up(folder)
     with folder.index.cursor() as cursor, repository.time_limit(cursor, QUERY_SECONDS):
         yield cursor
 

@@ -77,7 +77,7 @@ def overview(folder: DataFolder) -> Overview:
 
 @contextmanager
 def _asking(folder: DataFolder) -> Iterator[Cursor]:
-    catch_up(folder, folder.progress)
+    catch_up(folder)
     with folder.index.cursor() as cursor:
         yield cursor
 

@@ -33,7 +33,7 @@ def _follow(folder: DataFolder, stopping: threading.Event) -> None:
         try:
             from sealtrace.index.service import catch_up
 
-            catch_up(folder, folder.progress)
+            catch_up(folder)
             pause = POLL_SECONDS
         except Exception as error:
             pause = RETRY_SECONDS
