@@ -21,6 +21,7 @@ from backend.tests.fleet.agents import (
 )
 from backend.tests.fleet.relay import relaying
 from backend.tests.support import PATIENCE_SECONDS, Cli, Server
+from sealtrace import _engine
 
 
 def seal_without_shipping(agent: Agent, server: Server) -> list[bytes]:
@@ -87,7 +88,9 @@ def test_junk_raises_nothing_against_the_host(cli: Cli, server: Server, agent: A
 
 def test_limits(cli: Cli, server: Server, agent: Agent) -> None:
     append(agent.log, b"x" * (1 << 20) + b"\n")
-    largest = seal_without_shipping(agent, server)[1]
+    # Blocks also close by time, so the long line's block has no fixed number.
+    blocks = seal_without_shipping(agent, server)
+    largest = max(blocks, key=lambda block: _engine.measure_blocks(block)[0][2])
     answer = agent.upload(server, largest * 64)
     assert (answer.status_code, "64 MiB" in answer.json()["detail"]) == (413, True)
     # Without a declared length, and often enough to drain the memory budget if it leaked.
