@@ -8,9 +8,10 @@ from __future__ import annotations
 import fcntl
 import os
 import threading
+from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 from sealtrace.durable import PARTIAL_SUFFIX, write_private_file
 from sealtrace.errors import BadInput, Conflict
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
     from sealtrace.database.connections import Database
     from sealtrace.index.database import Index
+
+Shared = TypeVar("Shared")
 
 FORMAT_VERSION = 1
 FORMAT_FILE = "sealtrace-format"
@@ -52,6 +55,7 @@ class DataFolder:
         self._opening = threading.RLock()
         self._index: Index | None = None
         self._database: Database | None = None
+        self._shared: dict[object, object] = {}
 
         _refuse_foreign(self.path)
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -90,6 +94,17 @@ class DataFolder:
                 self._index = Index(self.index_path)
                 self._resources.callback(self._index.close)
             return self._index
+
+    def shared(self, make: Callable[[DataFolder], Shared]) -> Shared:
+        """The one `make(self)` of this folder: what a feature keeps in memory.
+
+        Others wait while `make` runs, so it must not start a `transaction`.
+        """
+        if make not in self._shared:
+            with self._opening:
+                if make not in self._shared:
+                    self._shared[make] = make(self)
+        return cast(Shared, self._shared[make])
 
     def transaction(self) -> AbstractContextManager[Connection]:
         """Write to SQLite. All of it is on disk when the block ends, or none if the block raises.

@@ -1,11 +1,11 @@
 from __future__ import annotations
 
-import re
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from typing import TYPE_CHECKING, cast
 
 from sealtrace.cli import output
 from sealtrace.cli.command import Command
+from sealtrace.clock import seconds
 from sealtrace.fleet.schemas import (
     DEFAULT_TOKEN_SECONDS,
     DEFAULT_TOKEN_USES,
@@ -17,14 +17,6 @@ from sealtrace.folder import DataFolder
 
 if TYPE_CHECKING:
     from sealtrace.cli.client import Client
-
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-
-
-def _seconds(duration: str) -> int:
-    if found := re.fullmatch("([0-9]{1,9})([smhd])", duration):
-        return int(found[1]) * _UNIT_SECONDS[found[2]]
-    raise ArgumentTypeError(f"'{duration}' is not a duration like 90s, 30m, 12h or 7d")
 
 
 class HostsToken(Command[EnrolmentToken]):
@@ -42,7 +34,7 @@ class HostsToken(Command[EnrolmentToken]):
         parser.add_argument(
             "--expires",
             metavar="DURATION",
-            type=_seconds,
+            type=seconds,
             default=f"{DEFAULT_TOKEN_SECONDS // 3600}h",
             help="how long it works, such as 30m or 7d (default: %(default)s)",
         )

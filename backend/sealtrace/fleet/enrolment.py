@@ -7,6 +7,7 @@ from hashlib import sha256
 
 from sqlalchemy import Connection
 
+from sealtrace.clock import iso_second
 from sealtrace.errors import BadInput, Conflict, Unauthorized
 from sealtrace.evidence import repository as logs
 from sealtrace.evidence.models import Log
@@ -21,7 +22,6 @@ from sealtrace.fleet.schemas import (
     EnrolmentToken,
     TokenRequest,
 )
-from sealtrace.fleet.wording import iso_second
 from sealtrace.folder import DataFolder
 from sealtrace.text import printable
 

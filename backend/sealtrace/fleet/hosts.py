@@ -1,5 +1,6 @@
 """The fleet at a glance."""
 
+from sealtrace.clock import iso_second
 from sealtrace.evidence import repository as logs
 from sealtrace.evidence.models import Log
 from sealtrace.fleet import repository, wording
@@ -28,8 +29,8 @@ def _host(log: Log, agent: Agent) -> Host:
         name=log.host or "",
         log=log.id,
         assurance=log.assurance,
-        enrolled_at=wording.iso_second(log.created_at),
-        last_contact=wording.iso_second(agent.last_contact) if agent.last_contact else None,
+        enrolled_at=iso_second(log.created_at),
+        last_contact=iso_second(agent.last_contact) if agent.last_contact else None,
         blocks=log.blocks,
         records=log.records,
         stored_bytes=log.stored_bytes,

@@ -1,12 +1,6 @@
 """What the server's admin and the host's admin are both told."""
 
-from datetime import UTC, datetime
-
 from sealtrace.fleet.schemas import HostProblem
-
-
-def iso_second(seconds: int) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def conflict(block: int) -> HostProblem:

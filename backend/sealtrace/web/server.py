@@ -18,7 +18,7 @@ from sealtrace.errors import BadInput
 from sealtrace.evidence.service import recover_agent_logs
 from sealtrace.folder import SERVER_FILE, DataFolder
 from sealtrace.web.address import url_of
-from sealtrace.web.follower import following_evidence
+from sealtrace.web.jobs import running_jobs
 
 GRACE_SECONDS = 10
 # A query of 8 KiB can grow threefold in a URL, and one that is too long deserves its own error.
@@ -92,7 +92,7 @@ def serve(
     write_private_file(folder.path / SERVER_FILE, json.dumps(whereabouts))
     try:
         on_ready(url)
-        with following_evidence(folder):
+        with running_jobs(folder):
             server.run([listener])
     finally:
         (folder.path / SERVER_FILE).unlink(missing_ok=True)
