@@ -10,10 +10,13 @@ class SealtraceError(Exception):
     status = 500
     exit_code = 2
 
-    def __init__(self, message: str, **extensions: object) -> None:
-        """`extensions` become further members of the problem details."""
+    def __init__(
+        self, message: str, *, retry_after: int | None = None, **extensions: object
+    ) -> None:
+        """`retry_after` is in seconds. `extensions` become further members of the problem."""
         super().__init__(message)
         self.message = message
+        self.retry_after = retry_after
         self.extensions = extensions
 
 
@@ -39,6 +42,10 @@ class Conflict(SealtraceError):
 
 class TooLarge(SealtraceError):
     status = 413
+
+
+class TooManyRequests(SealtraceError):
+    status = 429
 
 
 class Unavailable(SealtraceError):

@@ -35,9 +35,10 @@ class Api(FastAPI):
         return openapi.complete(super().openapi())
 
 
-def create_app(folder: DataFolder) -> FastAPI:
+def create_app(folder: DataFolder, *, uses_own_tls: bool = False) -> FastAPI:
     app = Api()
     app.state.folder = folder
+    app.state.uses_own_tls = uses_own_tls
     app.router.default = WebApp()
     replace_framework_errors(app)
     # The last one added is the outermost.

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from typing_extensions import TypedDict
 
 from sealtrace.api.dependencies import Folder
+from sealtrace.auth.permissions import CanReadEvidence
 from sealtrace.progress import TaskState
 
 router = APIRouter(tags=["server"])
@@ -26,6 +27,6 @@ async def get_health() -> Health:
 
 
 @router.get("/progress")
-async def get_progress(folder: Folder) -> ProgressReport:
+async def get_progress(folder: Folder, _: CanReadEvidence) -> ProgressReport:
     """The long work under way, such as an import."""
     return {"tasks": folder.progress.snapshot()}

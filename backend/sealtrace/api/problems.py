@@ -19,7 +19,9 @@ logger = logging.getLogger(__name__)
 
 
 def problem(error: SealtraceError) -> Response:
-    headers = {"WWW-Authenticate": "Bearer"} if error.status == HTTPStatus.UNAUTHORIZED else None
+    headers = {"WWW-Authenticate": "Bearer"} if error.status == HTTPStatus.UNAUTHORIZED else {}
+    if error.retry_after is not None:
+        headers["Retry-After"] = str(error.retry_after)
     return _response(error.status, error.message, error.extensions, headers)
 
 

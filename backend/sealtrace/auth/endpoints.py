@@ -3,13 +3,14 @@ from fastapi import APIRouter, Request, Response
 from sealtrace.api.dependencies import Folder
 from sealtrace.auth import service
 from sealtrace.auth.guard import session_cookie_name
+from sealtrace.auth.permissions import CanAdminister
 from sealtrace.auth.schemas import Session, SignInLink, SignInRequest
 
 router = APIRouter(tags=["auth"])
 
 
 @router.post("/sign-in-links")
-def create_sign_in_link(folder: Folder, request: Request) -> SignInLink:
+def create_sign_in_link(folder: Folder, _: CanAdminister, request: Request) -> SignInLink:
     """Make a one-time link that signs a browser in."""
     return service.create_sign_in_link(folder, str(request.base_url))
 

@@ -10,11 +10,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sealtrace.auth import service
+from sealtrace.auth.roles import OWNER
 from sealtrace.errors import Forbidden, TooLarge, Unauthorized
 from sealtrace.folder import DataFolder
 
 API_PREFIX = "/api/v1"
-PUBLIC_PATHS = (f"{API_PREFIX}/health", f"{API_PREFIX}/openapi.json")
+PUBLIC_PATHS = (f"{API_PREFIX}/health", f"{API_PREFIX}/openapi.json", f"{API_PREFIX}/checkpoint")
 PUBLIC_PREFIX = f"{API_PREFIX}/auth/"
 # These routes check an agent's own credentials, and limit their own bodies.
 AGENT_PREFIX = f"{API_PREFIX}/agent/"
@@ -46,6 +47,7 @@ class Guard:
         if request.method not in ("GET", "HEAD", "OPTIONS") and _is_cross_origin(request):
             raise Forbidden("Another site's page sent this request; use Sealtrace's own page.")
         request.state.signed_in = await self._has_credentials(request)
+        request.state.caller = OWNER if request.state.signed_in else None
         if is_public(scope["path"]):
             receive = _limited(receive, PUBLIC_BODY_BYTES)
         elif not request.state.signed_in:

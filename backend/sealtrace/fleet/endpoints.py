@@ -5,6 +5,7 @@ from fastapi import APIRouter, Request
 from pydantic import TypeAdapter, ValidationError
 
 from sealtrace.api.dependencies import Folder
+from sealtrace.auth.permissions import CanAdminister, CanReadFleet
 from sealtrace.errors import BadInput
 from sealtrace.fleet import enrolment, hosts, uploads
 from sealtrace.fleet.auth import EnrolledAgent, TokenHolder
@@ -34,13 +35,15 @@ def _documented_body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
 
 
 @router.post("/hosts/tokens")
-def create_enrolment_token(folder: Folder, body: TokenRequest | None = None) -> EnrolmentToken:
+def create_enrolment_token(
+    folder: Folder, _: CanAdminister, body: TokenRequest | None = None
+) -> EnrolmentToken:
     """Make a token that enrols agents."""
     return enrolment.create_token(folder, body or {})
 
 
 @router.get("/hosts")
-def list_hosts(folder: Folder) -> HostList:
+def list_hosts(folder: Folder, _: CanReadFleet) -> HostList:
     """The enrolled agents."""
     return hosts.list_hosts(folder)
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 
 from sealtrace.api.dependencies import Folder
+from sealtrace.auth.permissions import CanImport, CanReadEvidence
 from sealtrace.imports import originals, reports, service, upload
 from sealtrace.imports.schemas import (
     MAX_UNPARSED_PAGE,
@@ -40,6 +41,7 @@ _UPLOAD_BODY = {
 @router.post("/imports", openapi_extra={"requestBody": _UPLOAD_BODY})
 def create_import(
     folder: Folder,
+    _: CanImport,
     request: Request,
     host: str | None = None,
     timezone: str | None = None,
@@ -63,13 +65,13 @@ def _body(request: Request) -> Iterator[bytes]:
 
 
 @router.get("/imports")
-def list_imports(folder: Folder) -> ImportList:
+def list_imports(folder: Folder, _: CanReadEvidence) -> ImportList:
     """Every import, newest first."""
     return reports.list_imports(folder)
 
 
 @router.get("/imports/{import_id}")
-def get_import(folder: Folder, import_id: str) -> ImportReport:
+def get_import(folder: Folder, _: CanReadEvidence, import_id: str) -> ImportReport:
     """An import's report. The start of an id is enough."""
     return reports.report(folder, import_id)
 
@@ -77,6 +79,7 @@ def get_import(folder: Folder, import_id: str) -> ImportReport:
 @router.get("/imports/{import_id}/unparsed")
 def list_unparsed_lines(
     folder: Folder,
+    _: CanReadEvidence,
     import_id: str,
     offset: Annotated[int, Query(ge=0, lt=1 << 62)] = 0,
     limit: Annotated[int, Query(ge=1, le=MAX_UNPARSED_PAGE)] = 100,
@@ -90,7 +93,7 @@ def list_unparsed_lines(
     response_class=StreamingResponse,
     responses={200: {"content": {"application/octet-stream": {"schema": _BINARY}}}},
 )
-def get_original(folder: Folder, file_id: str) -> StreamingResponse:
+def get_original(folder: Folder, _: CanReadEvidence, file_id: str) -> StreamingResponse:
     """An imported file, byte for byte. If its hash proves wrong, the answer is cut short."""
     original = originals.open_original(folder, file_id)
     # Once the answer has begun, damage can no longer be put into words.

@@ -1,6 +1,7 @@
 from fastapi import APIRouter
 
 from sealtrace.api.dependencies import Folder
+from sealtrace.auth.permissions import CanAdminister
 from sealtrace.index import service
 from sealtrace.index.schemas import Reindexed
 
@@ -8,6 +9,6 @@ router = APIRouter(tags=["index"])
 
 
 @router.post("/reindex")
-def reindex(folder: Folder) -> Reindexed:
+def reindex(folder: Folder, _: CanAdminister) -> Reindexed:
     """Rebuild the search index and graph from the evidence. Ids and answers stay the same."""
     return service.reindex(folder)

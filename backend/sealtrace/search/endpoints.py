@@ -4,6 +4,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 
 from sealtrace.api.dependencies import Folder
+from sealtrace.auth.permissions import CanReadEvidence
 from sealtrace.search import service
 from sealtrace.search.schemas import (
     DEFAULT_LIMIT,
@@ -30,6 +31,7 @@ Criteria = Annotated[service.Criteria, Depends(_criteria)]
 @router.get("/events", response_model=EventPage)
 def search_events(
     folder: Folder,
+    _: CanReadEvidence,
     criteria: Criteria,
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)] = DEFAULT_LIMIT,
     after: Annotated[str | None, Query(description="The `next` of the previous page.")] = None,
@@ -46,12 +48,12 @@ def search_events(
 
 
 @router.get("/events/count")
-def count_events(folder: Folder, criteria: Criteria) -> EventCount:
+def count_events(folder: Folder, _: CanReadEvidence, criteria: Criteria) -> EventCount:
     """How many events match."""
     return service.count_events(folder, criteria)
 
 
 @router.get("/events/{event_id}")
-def get_event(folder: Folder, event_id: str) -> EventDetail:
+def get_event(folder: Folder, _: CanReadEvidence, event_id: str) -> EventDetail:
     """One event, with its source lines. Their seals are checked for this request."""
     return service.get_event(folder, event_id)

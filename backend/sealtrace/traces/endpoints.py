@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from sealtrace.api.dependencies import Folder
+from sealtrace.auth.permissions import CanReadEvidence
 from sealtrace.traces import service
 from sealtrace.traces.schemas import Direction, EdgeEvents, Graph, Overview, View
 from sealtrace.traces.starts import Subject
@@ -13,7 +14,7 @@ Host = Annotated[str | None, Query(description="Start only on this host.")]
 
 
 @router.get("/overview")
-def get_overview(folder: Folder) -> Overview:
+def get_overview(folder: Folder, _: CanReadEvidence) -> Overview:
     """The hosts and their events, and the nodes that are worth tracing first."""
     return service.overview(folder)
 
@@ -21,6 +22,7 @@ def get_overview(folder: Folder) -> Overview:
 @router.get("/trace")
 def get_trace(
     folder: Folder,
+    _: CanReadEvidence,
     direction: Direction,
     file: Annotated[str | None, Query(description="Every file that ever had this path.")] = None,
     pid: Annotated[int | None, Query(ge=0, lt=2**32)] = None,
@@ -34,7 +36,9 @@ def get_trace(
 
 
 @router.get("/diffusion")
-def get_diffusion(folder: Folder, path: str, view: View = "ever", host: Host = None) -> Graph:
+def get_diffusion(
+    folder: Folder, _: CanReadEvidence, path: str, view: View = "ever", host: Host = None
+) -> Graph:
     """All that ever held a file's data, or all that holds it now."""
     return service.diffusion(folder, path, view, host)
 
@@ -42,6 +46,7 @@ def get_diffusion(folder: Folder, path: str, view: View = "ever", host: Host = N
 @router.get("/edge-events")
 def list_edge_events(
     folder: Folder,
+    _: CanReadEvidence,
     source: str,
     target: str,
     action: str,

@@ -1,0 +1,40 @@
+"""What a route asks of its caller. Each route names one in its signature: `_: CanReadFleet`."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from sealtrace.auth.roles import PERMISSIONS, Caller, Permission
+from sealtrace.errors import Forbidden, Unauthorized
+
+
+async def _caller(request: Request) -> Caller:
+    caller: Caller | None = getattr(request.state, "caller", None)
+    if caller is None:
+        raise Unauthorized("This route needs a person's token or session; sign in first.")
+    return caller
+
+
+def _requiring(permission: Permission) -> Callable[[Request], Awaitable[Caller]]:
+    able = " or ".join(role for role, granted in PERMISSIONS.items() if permission in granted)
+
+    async def check(request: Request) -> Caller:
+        caller = await _caller(request)
+        if permission not in PERMISSIONS[caller.role]:
+            raise Forbidden(
+                f"This needs the role {able}, and yours is {caller.role}; ask an admin."
+            )
+        return caller
+
+    return check
+
+
+# For what people do to their own account.
+SignedIn = Annotated[Caller, Depends(_caller)]
+CanReadEvidence = Annotated[Caller, Depends(_requiring("read-evidence"))]
+CanReadFleet = Annotated[Caller, Depends(_requiring("read-fleet"))]
+CanVerify = Annotated[Caller, Depends(_requiring("verify"))]
+CanImport = Annotated[Caller, Depends(_requiring("import"))]
+CanReadLedger = Annotated[Caller, Depends(_requiring("read-ledger"))]
+CanAdminister = Annotated[Caller, Depends(_requiring("administer"))]
