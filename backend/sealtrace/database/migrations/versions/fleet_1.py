@@ -27,3 +27,10 @@ def upgrade() -> None:
         sa.Column("conflict_at", sa.Integer),
         sa.Column("missing_from", sa.Integer),
     )
+    op.create_table(
+        "host_incidents",
+        sa.Column("log", sa.String, sa.ForeignKey("logs.id"), primary_key=True),
+        sa.Column("kind", sa.String, primary_key=True),
+        sa.Column("block", sa.Integer, primary_key=True),
+        sa.Column("finding", sa.JSON, nullable=False),
+    )

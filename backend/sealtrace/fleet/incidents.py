@@ -1,0 +1,42 @@
+"""What the server saw of a host that its stored blocks do not show. `verify` reports these too.
+
+Most last for good. Silence and an unanswered challenge last until the host is back.
+"""
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite import insert
+
+from sealtrace.database.tables import metadata
+from sealtrace.evidence.models import Log
+from sealtrace.evidence.schemas import Finding
+
+incidents = sa.Table(
+    "host_incidents",
+    metadata,
+    sa.Column("log", sa.String, sa.ForeignKey("logs.id"), primary_key=True),
+    sa.Column("kind", sa.String, primary_key=True),
+    sa.Column("block", sa.Integer, primary_key=True),
+    sa.Column("finding", sa.JSON, nullable=False),
+)
+
+
+def findings(connection: sa.Connection, log: Log) -> list[Finding]:
+    query = sa.select(incidents.c.finding).where(incidents.c.log == log.id)
+    return list(connection.scalars(query.order_by(incidents.c.block, incidents.c.kind)))
+
+
+def add(connection: sa.Connection, log_id: str, finding: Finding) -> bool:
+    """Whether it is new. As with alerts, the kind and the first block tell one from another."""
+    block = finding["blocks"]["first"] if finding["blocks"] else 0
+    row = {"log": log_id, "kind": finding["kind"], "block": block, "finding": finding}
+    return connection.execute(insert(incidents).values(row).on_conflict_do_nothing()).rowcount > 0
+
+
+def remove(connection: sa.Connection, log_id: str, kind: str) -> None:
+    connection.execute(incidents.delete().filter_by(log=log_id, kind=kind))
+
+
+def kinds(connection: sa.Connection) -> list[tuple[str, str]]:
+    """Each (log, kind) that has an incident."""
+    query = sa.select(incidents.c.log, incidents.c.kind).distinct()
+    return list(connection.execute(query).tuples())
