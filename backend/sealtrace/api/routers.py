@@ -10,6 +10,7 @@ FEATURES = [
     "auth",
     "evidence",
     "fleet",
+    "alerts",
     "search",
     "index",
     "traces",

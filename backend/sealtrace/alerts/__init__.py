@@ -1,0 +1,1 @@
+"""Tamper alerts, health warnings and maintenance windows."""

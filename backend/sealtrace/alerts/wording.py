@@ -1,0 +1,72 @@
+"""Titles, and the text that alerts take in and send out."""
+
+from sealtrace.errors import BadInput
+from sealtrace.evidence.schemas import Finding
+from sealtrace.evidence.wording import name_blocks
+from sealtrace.text import printable
+
+MAX_TEXT = 1000
+
+TITLES = {
+    "silent": "Host has gone silent",
+    "unanswered-challenge": "Challenge was not answered",
+    "gap": "Events were lost before sealing",
+    "more-gaps": "Events were lost many times",
+    "recovery": "Agent did not stop cleanly",
+    "conflict": "Host was cloned or rolled back",
+    "forged": "Block was signed with the wrong key",
+    "lost-blocks": "Sealed blocks never arrived",
+    "more-damage": "Stored evidence is damaged in many places",
+    "assurance-mismatch": "Assurance differs from the seals",
+    "damaged-conflict": "Proof of a second history is damaged",
+    "missing-conflict": "Proof of a second history is gone",
+    "damaged-head": "Record of a log's end is damaged",
+    "unknown-log": "Log is unknown to the database",
+    "alerts-unstored": "Alerts cannot be stored",
+    "channel-failing": "Alerts are not being delivered",
+}
+
+
+def title(kind: str) -> str:
+    """A kind may end in `:` and what it applies to."""
+    kind = kind.partition(":")[0]
+    return TITLES.get(kind) or kind.replace("-", " ").capitalize()
+
+
+def bounded(text: str) -> str:
+    """One line of limited length, whatever a host put into it."""
+    safe = printable(text[: MAX_TEXT + 1])
+    return safe if len(safe) <= MAX_TEXT else safe[: MAX_TEXT - 3] + "..."
+
+
+def bounded_finding(finding: Finding) -> Finding:
+    return {
+        **finding,
+        "host": finding["host"] and bounded(finding["host"]),
+        "segment": finding["segment"] and bounded(finding["segment"]),
+        "message": bounded(finding["message"]),
+        "still_provable": bounded(finding["still_provable"]),
+        "remedy": bounded(finding["remedy"]),
+    }
+
+
+def checked_reason(reason: str) -> str:
+    reason = " ".join(reason.split())
+    if not reason:
+        raise BadInput("The reason is empty; say why, for whoever reads the ledger later.")
+    if len(reason) > MAX_TEXT:
+        raise BadInput(f"The reason is longer than {MAX_TEXT:,} characters; shorten it.")
+    return printable(reason)
+
+
+def facts(finding: Finding) -> dict[str, str]:
+    """What a person needs beside the message, by label."""
+    blocks, after, before = finding["blocks"], finding["after"], finding["before"]
+    span = " ".join(filter(None, (after and f"from {after}", before and f"until {before}")))
+    labelled = {
+        "Blocks": name_blocks(blocks).partition(" ")[2] if blocks else "",
+        "Time span": span,
+        "Still provable": finding["still_provable"],
+        "What to do": finding["remedy"],
+    }
+    return {label: text for label, text in labelled.items() if text}
