@@ -101,3 +101,11 @@ id!(
     /// Random, and new at each start of the sealing process.
     RunId, 16
 );
+id!(
+    /// A server's Ed25519 public key.
+    ServerKey, 32
+);
+id!(
+    /// Random, and new in each challenge.
+    Nonce, 32
+);

@@ -62,3 +62,33 @@ pub fn root_from_path(leaf: Hash, mut index: u64, count: u64, path: &[Hash]) -> 
     }
     siblings.next().is_none().then_some(hash)
 }
+
+/// Whether `proof` shows that the `old` tree's leaves begin the `new` one's (RFC 9162, section 2.1.4.2).
+/// Each tree is its size and its root.
+pub fn is_consistent(old: (u64, &Hash), new: (u64, &Hash), proof: &[Hash]) -> bool {
+    if old.0 == 0 || old.0 >= new.0 {
+        let is_empty_tree = old.0 == 0 && *old.1 == root([]);
+        return proof.is_empty() && if old.0 == new.0 { old.1 == new.1 } else { is_empty_tree };
+    }
+    roots_from_proof(old, new.0, proof) == Some((*old.1, *new.1))
+}
+
+/// Climbs both trees at once, from the largest complete subtree that ends the old one.
+fn roots_from_proof(old: (u64, &Hash), new_size: u64, proof: &[Hash]) -> Option<(Hash, Hash)> {
+    let height = old.0.trailing_zeros();
+    let (mut index, mut last, mut hashes) = ((old.0 - 1) >> height, (new_size - 1) >> height, proof.iter());
+    // A proof leaves that subtree out when it is the whole old tree.
+    let start = if index == 0 { old.1 } else { hashes.next()? };
+    let (mut old_root, mut new_root) = (*start, *start);
+    while last > 0 {
+        if index % 2 == 1 {
+            let left = hashes.next()?;
+            (old_root, new_root) = (node(left, &old_root), node(left, &new_root));
+        } else if index < last {
+            new_root = node(&new_root, hashes.next()?);
+        }
+        index /= 2;
+        last /= 2;
+    }
+    hashes.next().is_none().then_some((old_root, new_root))
+}

@@ -16,6 +16,8 @@ impl GapCause {
     pub const RING_BUFFER: Self = Self(3);
     /// A followed file was cut, replaced or rotated away before all of it was read.
     pub const SOURCE_LOST: Self = Self(4);
+    pub const STATE_ALTERED: Self = Self(5);
+    pub const STREAM_MISSED: Self = Self(6);
 
     pub fn describe(self) -> &'static str {
         match self {
@@ -23,6 +25,8 @@ impl GapCause {
             Self::AUDIT_BACKLOG => "the kernel's audit backlog overflowed",
             Self::RING_BUFFER => "the probe's ring buffer overflowed",
             Self::SOURCE_LOST => "the source was cut or replaced before all of it was read",
+            Self::STATE_ALTERED => "the agent's spool or key file was deleted or replaced while it ran",
+            Self::STREAM_MISSED => "the agent missed part of the audit stream",
             _ => "the cause is not one that this version knows",
         }
     }
@@ -60,7 +64,7 @@ impl Gap {
 /// Something that happened to the sealing process.
 ///
 /// ```text
-/// event (2) | detail (the rest; UTF-8 for the events named here)
+/// event (2) | detail (the rest; UTF-8 for all but a challenge)
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lifecycle(pub u16);
@@ -70,6 +74,10 @@ impl Lifecycle {
     pub const CLEAN_STOP: Self = Self(2);
     /// A start after a run that did not stop cleanly. What that run had not yet sealed may be lost.
     pub const RECOVERY: Self = Self(3);
+    /// The response to a challenge. The detail is the whole signed [`crate::Message`].
+    pub const CHALLENGE: Self = Self(4);
+    /// The server showed this [`crate::Checkpoint`]. The detail is its signed note.
+    pub const CHECKPOINT: Self = Self(5);
 
     pub fn encode(self, detail: &[u8]) -> Vec<u8> {
         [&self.0.to_be_bytes(), detail].concat()

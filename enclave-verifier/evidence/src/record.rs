@@ -39,6 +39,8 @@ impl Kind {
     pub const GAP: Self = Self(8);
     /// A [`crate::Lifecycle`] event.
     pub const LIFECYCLE: Self = Self(9);
+    /// The audit rules and the kernel's audit settings in force, as JSON.
+    pub const RULES: Self = Self(10);
 }
 
 pub fn table_entry(kind: Kind, length: u32) -> [u8; TABLE_ENTRY_LEN] {

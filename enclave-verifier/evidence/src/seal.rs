@@ -1,6 +1,6 @@
 use alloc::vec::Vec;
 
-use p256::ecdsa::{self, VerifyingKey, signature::Verifier};
+use p256::ecdsa::{self, VerifyingKey};
 
 use crate::limits::MAX_KEY_DEPTH;
 use crate::wire::Fields;
@@ -54,6 +54,11 @@ impl Seal {
     /// Whether the log certified that batch is for [`crate::Chain`] to say.
     pub fn check(&self) -> Result<(), Fault> {
         self.key.check(&self.header)?;
+        self.check_signature()
+    }
+
+    /// Checks that the seal's public key signed the header, whichever block that key is for.
+    pub fn check_signature(&self) -> Result<(), Fault> {
         // SEC 1 parsers also take a 33-byte "compact" form, which the format does not.
         if !matches!(self.key.public_key[0], 2 | 3) {
             return Err(Fault::BadSignature);
@@ -63,6 +68,21 @@ impl Seal {
         if signature.normalize_s() != signature {
             return Err(Fault::HighS);
         }
-        key.verify(&self.header.encode(), &signature).map_err(|_| Fault::BadSignature)
+        is_valid(&key, &self.header.encode(), &signature).then_some(()).ok_or(Fault::BadSignature)
     }
+}
+
+#[cfg(not(feature = "ring"))]
+fn is_valid(key: &VerifyingKey, message: &[u8], signature: &ecdsa::Signature) -> bool {
+    ecdsa::signature::Verifier::verify(key, message, signature).is_ok()
+}
+
+/// Several times faster, and signatures are most of the work of verifying a live log.
+#[cfg(feature = "ring")]
+fn is_valid(key: &VerifyingKey, message: &[u8], signature: &ecdsa::Signature) -> bool {
+    use ring::signature::{ECDSA_P256_SHA256_FIXED, UnparsedPublicKey};
+    let point = key.to_sec1_point(false);
+    UnparsedPublicKey::new(&ECDSA_P256_SHA256_FIXED, point.as_bytes())
+        .verify(message, &signature.to_bytes())
+        .is_ok()
 }

@@ -1,3 +1,4 @@
 mod merkle;
 mod payloads;
+mod protocol;
 mod vectors;
