@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use sealtrace_evidence::{Block, LogId};
-use sealtrace_store::{self as store, CertifiedKeys, Error, Head, LogReader, Outcome};
+use sealtrace_store::{self as store, CertifiedKeys, Error, Head, LogReader, Progress};
 
 use crate::convert::{self, BadInput, json, log_id, sentence, store_error};
 
@@ -15,8 +16,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(staged_logs, module)?)?;
     module.add_function(wrap_pyfunction!(publish_log, module)?)?;
     module.add_function(wrap_pyfunction!(discard_log, module)?)?;
-    module.add_function(wrap_pyfunction!(recover_log, module)?)?;
-    module.add_function(wrap_pyfunction!(accept_block, module)?)?;
     module.add_function(wrap_pyfunction!(verify_log, module)?)?;
     module.add_function(wrap_pyfunction!(cite_records, module)?)?;
     module.add_class::<CitedBlock>()
@@ -44,32 +43,6 @@ fn discard_log(py: Python<'_>, evidence: PathBuf, log: &str) -> PyResult<()> {
     py.detach(|| store::discard(evidence, log)).map_err(store_error)
 }
 
-#[pyfunction]
-fn recover_log(py: Python<'_>, evidence: PathBuf, log: &str, head: &str) -> PyResult<String> {
-    let (log, head) = (log_id(log)?, convert::head(head)?);
-    json(&py.detach(|| store::recover(evidence, log, &head)).map_err(store_error)?)
-}
-
-#[pyfunction]
-fn accept_block(
-    py: Python<'_>,
-    evidence: PathBuf,
-    log: &str,
-    head: &str,
-    block: &[u8],
-) -> PyResult<(&'static str, Option<String>, String)> {
-    let (log, head) = (log_id(log)?, convert::head(head)?);
-    let (outcome, head) = py.detach(|| store::accept(evidence, log, &head, block)).map_err(store_error)?;
-    let (outcome, reason) = match outcome {
-        Outcome::Stored => ("stored", None),
-        Outcome::Duplicate => ("duplicate", None),
-        Outcome::Ahead => ("ahead", None),
-        Outcome::Conflict => ("conflict", None),
-        Outcome::Refused(fault) => ("refused", Some(fault.to_string())),
-    };
-    Ok((outcome, reason, json(&head)?))
-}
-
 struct Stopped(PyErr);
 
 impl From<Error> for Stopped {
@@ -84,16 +57,23 @@ fn verify_log(
     evidence: PathBuf,
     log: &str,
     head: &str,
+    recorded: &str,
     on_progress: Py<PyAny>,
 ) -> PyResult<String> {
     // The caller reports `BadInput` as a finding, where a `StorageFailure` means that it cannot verify.
     let head = serde_json::from_str(head).map_err(|error| BadInput::new_err(sentence(error)))?;
     let log = log_id(log)?;
-    let progress = |done: u64| {
-        Python::attach(|py| py.check_signals().and_then(|()| on_progress.call1(py, (done,)).map(drop)))
-            .map_err(Stopped)
+    let recorded =
+        serde_json::from_str(recorded).map_err(|error| PyValueError::new_err(error.to_string()))?;
+    let progress = |Progress { done, checkpoints }| {
+        let report =
+            |py: Python<'_>| py.check_signals().and_then(|()| on_progress.call1(py, (done, checkpoints)));
+        Python::attach(|py| report(py).map(drop)).map_err(Stopped)
     };
-    json(&py.detach(|| store::verify(evidence, log, &head, progress)).map_err(|Stopped(error)| error)?)
+    json(
+        &py.detach(|| store::verify(evidence, log, &head, &recorded, progress))
+            .map_err(|Stopped(error)| error)?,
+    )
 }
 
 #[pyclass(frozen, get_all)]

@@ -8,6 +8,8 @@ mod evidence;
 mod fleet;
 mod index;
 mod intake;
+mod retention;
+mod test_sealer;
 
 use pyo3::prelude::*;
 
@@ -17,5 +19,7 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     index::register(module)?;
     intake::register(module)?;
     fleet::register(module)?;
+    retention::register(module)?;
+    test_sealer::register(module)?;
     Ok(())
 }

@@ -1,19 +1,23 @@
-"""Turns the store's report on a log into findings that say what happened and what to do."""
+"""Findings that say what happened to a log and what to do.
 
-from collections.abc import Iterator
+An alert is known by its finding's kind and first block, so neither may change as the log grows.
+"""
+
 from dataclasses import dataclass
 from typing import Any
 
+from sealtrace.evidence.custody import Loss
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import BlockSpan, Finding, Verdict
 from sealtrace.evidence.wording import counted, iso_time, name_blocks
-from sealtrace.fleet.repository import Agent
 from sealtrace.text import lossless
 
 #: `sealtrace_store::Report`, or one of its entries, from JSON.
 Entry = dict[str, Any]
 
 _PRESERVE = "Keep a copy of the data folder as it is now, and find out who could write to it."
+_NO_PROOF = "Do not read the absence of an event in this time as proof that it did not happen"
+_UNCHECKED = "Nothing shows where this log should end, so its blocks were not checked"
 
 
 def span(blocks: Entry) -> BlockSpan:
@@ -21,77 +25,94 @@ def span(blocks: Entry) -> BlockSpan:
 
 
 @dataclass(frozen=True)
-class LogFindings:
+class Explainer:
+    """Words the findings on one log, for an upload and for `verify` alike."""
+
     log: Log
-    report: Entry
-    #: What the server noted while taking the log's blocks. An import has none.
-    agent: Agent | None
+    still_provable: str
 
-    def __iter__(self) -> Iterator[Finding]:
-        yield from map(self._damage, self.report["damage"])
-        if more := self.report["more_damage"]:
-            message = f"This list leaves out {counted(more, 'further fault')}."
-            yield self._finding("tampered", "more-damage", message, self._restore)
-        if set(self.report["signers"]) - {self.log.assurance}:
-            message = (
-                f"The database gives this log the assurance `{self.log.assurance}`, "
-                f"but its seals say `{'` and `'.join(self.report['signers'])}`."
-            )
-            yield self._finding("tampered", "assurance-mismatch", message, self._restore)
-        yield from map(self._conflict, self.report["conflicts"])
-        if self.agent:
-            yield from self._noted(self.agent)
-        yield from map(self._gap, self.report["gaps"])
-        if more := self.report["more_gaps"]:
-            message = f"This list leaves out {counted(more, 'later gap')}."
-            remedy = "Find out why the agent loses events so often."
-            yield self._finding("gaps", "more-gaps", message, remedy)
+    def finding(self, verdict: Verdict, kind: str, message: str, remedy: str) -> Finding:
+        log = self.log
+        return _unplaced(verdict, kind, message, log.id, log.host, self.still_provable, remedy)
 
-    def notes(self) -> Iterator[str]:
-        folder = f"evidence/{self.log.id}"
-        if size := self.report["unacknowledged_bytes"]:
-            cause = (
-                "which Sealtrace did not write, as an import never grows"
-                if self.log.origin == "import"
-                else "as a write that is under way or was interrupted leaves"
-            )
-            yield (
-                f"{folder} has {counted(size, 'byte')} past its head, {cause}; "
-                "they are not counted as evidence."
-            )
-        for name in self.report["other_files"]:
-            yield f"{folder}/{lossless(name.encode())} is not evidence, and was not checked."
+    def tampered(self, kind: str, message: str) -> Finding:
+        remedy = f"{_PRESERVE} Restore this log from a backup"
+        if self.log.origin == "import":
+            remedy += ", or import the original files into a new data folder"
+        return self.finding("tampered", kind, message, f"{remedy}.")
 
-    def _damage(self, damage: Entry) -> Finding:
+    def damage(self, damage: Entry) -> Finding:
         problem, blocks = damage["problem"], span(damage["blocks"])
+        if problem["kind"] == "head-mismatch":
+            # The store names the last block, which moves.
+            return self.tampered(problem["kind"], f"{problem['description'].capitalize()}.")
         message = f"{name_blocks(blocks).capitalize()}: {problem['description']}."
-        finding = self._finding("tampered", problem["kind"], message, self._restore)
-        return self._placed(finding, blocks, damage)
+        return self._placed(self.tampered(problem["kind"], message), blocks, damage)
 
-    def _gap(self, gap: Entry) -> Finding:
+    def rolled_back(self, recorded_blocks: int) -> Finding:
+        blocks = BlockSpan(first=self.log.blocks, last=recorded_blocks - 1)
+        message = (
+            f"The ledger records {counted(recorded_blocks, 'block')} of this log, but the store "
+            f"and its head have {self.log.blocks:,}: both were cut short or rolled back."
+        )
+        return {**self.tampered("rolled-back", message), "blocks": blocks}
+
+    def gap(self, gap: Entry) -> Finding:
         if gap["recovery"]:
             loss = "Events that were not yet sealed may have been lost"
         elif gap["lost"] is None:
             loss = "An unknown number of records was lost"
         else:
-            loss = f"The agent lost {counted(gap['lost'], 'record')}"
+            loss = f"The agent lost {counted(gap['lost'], gap['unit'])}"
         detail = f" ({lossless(gap['detail'].encode())})" if gap["detail"] else ""
-        finding = self._finding(
+        finding = self.finding(
             "gaps",
             "recovery" if gap["recovery"] else "gap",
             f"{loss}: {gap['description']}{detail}.",
-            "Do not read the absence of an event in this time as proof that it did not happen; "
-            "look for the cause on the host.",
+            f"{_NO_PROOF}; look for the cause on the host.",
         )
         return self._placed(finding, {"first": gap["block"], "last": gap["block"]}, gap)
 
-    def _conflict(self, conflict: Entry) -> Finding:
-        if conflict["signed"] is None:
-            message = "A block that was kept as proof of a second branch no longer verifies."
-            finding = self._finding("tampered", "damaged-conflict", message, self._restore)
+    def loss(self, loss: Loss) -> Finding:
+        blocks = BlockSpan(first=loss["first"], last=loss["last"])
+        named = f"{name_blocks(blocks)} ({counted(loss['records'], 'record')})"
+        if loss["cause"] == "restore":
+            finding = self.finding(
+                "gaps",
+                "lost-in-restore",
+                f"The server was restored from a backup without {named}, "
+                "and the host no longer has them.",
+                f"{_NO_PROOF}; a newer backup may hold these blocks.",
+            )
+        elif loss["cause"] == "rollback":
+            finding = self.tampered(
+                "rolled-back",
+                f"The store was cut short or rolled back, and the host no longer has {named}.",
+            )
         else:
-            number, time_micros = conflict["signed"]
-            finding = self._finding(
+            finding = self.finding(
+                "suspicious",
+                "lost-blocks",
+                f"The host sealed {named}, but lost them before this server had them.",
+                "Find out who deleted or damaged the agent's spool. If nothing explains it, "
+                "treat the host as broken into, and read what it sealed just before.",
+            )
+        finding["after"], finding["before"] = iso_time(loss["after"]), iso_time(loss["before"])
+        return {**finding, "blocks": blocks}
+
+    def proof(self, proof: Entry) -> Finding:
+        number = proof["block"]
+        if proof["offence"] == "forged":
+            finding = self.finding(
+                "tampered",
+                "forged",
+                f"One of the host's later keys signed a false block {number}. Only someone who has "
+                "read the agent's key file can do that. It was refused, and is kept as proof.",
+                "Treat the host as broken into: revoke its key, and trust nothing that it has "
+                "sealed since. Enrol it again once it is rebuilt.",
+            )
+        else:
+            finding = self.finding(
                 "suspicious",
                 "conflict",
                 f"The host's own key signed a second history at block {number}: "
@@ -99,62 +120,43 @@ class LogFindings:
                 "Find out whether the host was restored from a snapshot or cloned; "
                 "if not, treat it as broken into. Then enrol it again.",
             )
-            finding["blocks"] = {"first": number, "last": number}
-            finding["before"] = iso_time(time_micros)
-        finding["segment"], finding["offset"] = self._path(conflict["file"]), 0
-        return finding
+            finding["before"] = iso_time(proof["time_micros"])
+        finding["segment"], finding["offset"] = self.path(proof["file"]), 0
+        return {**finding, "blocks": {"first": number, "last": number}}
 
-    def _noted(self, agent: Agent) -> Iterator[Finding]:
-        if (number := agent.conflict_at) is not None and not self.report["conflicts"]:
-            message = f"The proof that the host signed a second history at block {number} is gone."
-            finding = self._finding("tampered", "missing-conflict", message, self._restore)
-            finding["blocks"] = {"first": number, "last": number}
-            finding["segment"] = self._path("conflicts")
-            yield finding
-        if (number := self.log.blocks) == agent.missing_from:
-            finding = self._finding(
-                "suspicious",
-                "lost-blocks",
-                f"The host sealed block {number}, but neither its spool nor this server has it, "
-                "so no later block can be stored.",
-                "Find out whether the spool was deleted or this server was rolled back. "
-                "Restore whichever it was, or enrol the host again.",
-            )
-            yield {**finding, "blocks": {"first": number, "last": number}}
+    def damaged_proof(self, file: str) -> Finding:
+        message = "A block that was kept as proof against the host no longer verifies."
+        return {**self.tampered("damaged-proof", message), "segment": self.path(file)}
 
-    def _finding(self, verdict: Verdict, kind: str, message: str, remedy: str) -> Finding:
-        return _unplaced(verdict, kind, message, self.log.id, self.log.host, self._provable, remedy)
+    def missing_proof(self, offence: str, number: int) -> Finding:
+        deed = "a false block" if offence == "forged" else "a second history at block"
+        message = f"The proof that the host's keys signed {deed} {number} is gone."
+        blocks = BlockSpan(first=number, last=number)
+        return {**self.tampered("missing-proof", message), "blocks": blocks}
+
+    def conflicting_checkpoint(self, number: int) -> Finding:
+        finding = self.finding(
+            "tampered",
+            "conflicting-checkpoint",
+            f"In block {number} the host sealed a checkpoint that this server signed, but that its "
+            "ledger does not lead to: the ledger was rewritten or rolled back, or its key is in "
+            "use elsewhere.",
+            f"{_PRESERVE} Compare the ledger with a backup from before that block.",
+        )
+        return {**finding, "blocks": {"first": number, "last": number}}
+
+    def path(self, name: str) -> str:
+        return f"evidence/{self.log.id}/{lossless(name.encode())}"
 
     def _placed(self, finding: Finding, blocks: BlockSpan, entry: Entry) -> Finding:
         return {
             **finding,
             "blocks": blocks,
-            "segment": self._path(entry["place"]["segment"]),
+            "segment": self.path(entry["place"]["segment"]),
             "offset": entry["place"]["offset"],
             "after": iso_time(entry["after"]),
             "before": iso_time(entry["before"]),
         }
-
-    def _path(self, name: str) -> str:
-        return f"evidence/{self.log.id}/{lossless(name.encode())}"
-
-    @property
-    def _provable(self) -> str:
-        if spans := [span(blocks) for blocks in self.report["provable"]]:
-            text = f"The log's keys sealed {name_blocks(*spans)} exactly as stored."
-        else:
-            text = "No block of this log can be traced to its keys."
-        if vouched := self.report["vouched_by_head"]:
-            blocks = name_blocks(span(vouched))
-            text += f" Only the head that this server remembers vouches for {blocks}."
-        return text
-
-    @property
-    def _restore(self) -> str:
-        remedy = f"{_PRESERVE} Restore this log from a backup"
-        if self.log.origin == "import":
-            remedy += ", or import the original files into a new data folder"
-        return f"{remedy}."
 
 
 def damaged_head(log: Log) -> Finding:
@@ -164,8 +166,20 @@ def damaged_head(log: Log) -> Finding:
         "The log's entry in sealtrace.db cannot be read.",
         log.id,
         log.host,
-        "Nothing shows where this log should end, so its blocks were not checked.",
+        f"{_UNCHECKED}.",
         f"{_PRESERVE} Restore sealtrace.db from a backup.",
+    )
+
+
+def missing_log(log_id: str) -> Finding:
+    return _unplaced(
+        "tampered",
+        "missing-log",
+        "The ledger records this log, but it was removed from the list of logs in sealtrace.db.",
+        log_id,
+        None,
+        "The ledger shows that the log existed, and how far it had come.",
+        f"{_PRESERVE} Restore the data folder from a backup.",
     )
 
 
@@ -177,7 +191,7 @@ def unknown_log(log_id: str) -> Finding:
         "the database was lost or rolled back, or the log was put there by hand.",
         log_id,
         None,
-        "Nothing shows where this log should end, so its blocks were not checked or indexed.",
+        f"{_UNCHECKED} or indexed.",
         f"{_PRESERVE} Restore sealtrace.db from a backup that knows this log.",
     )
     return {**finding, "segment": f"evidence/{log_id}"}

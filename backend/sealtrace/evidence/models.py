@@ -1,6 +1,11 @@
+from __future__ import annotations
+
 import json
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from sealtrace.evidence.schemas import BlockSpan, Finding
 
 Origin = Literal["import", "agent"]
 Assurance = Literal["server", "software"]
@@ -35,19 +40,46 @@ class Log:
         return str(json.loads(self.head)["last_id"])
 
     @property
+    def segment(self) -> int:
+        """The first block of the last segment."""
+        return int(json.loads(self.head)["segment"])
+
+    @property
     def stored_bytes(self) -> int:
+        """All that was ever stored, pruned blocks included."""
         return int(json.loads(self.head)["length"])
 
 
-@dataclass(frozen=True)
-class Receipt:
-    """What became of a block from an agent. Acknowledge only `stored` and `duplicate`.
+class BlockNote(NamedTuple):
+    """A block that was just stored."""
 
-    `ahead`: earlier blocks must come first. `conflict`: the log's own key signed another branch,
-    which is kept for `verify` to report. `refused`: anyone could have sent it, for the `reason`.
+    number: int
+    #: By the host's clock.
+    time_micros: int
+    run_id: str
+    records: int
+    #: How many different audit stamps its lines have.
+    events: int
+    #: The kind and bytes of its first 64 gap, lifecycle and rules records of up to 256 KiB.
+    marks: list[tuple[int, bytes]]
+
+
+@dataclass(frozen=True)
+class Accepted:
+    """What became of an upload. The blocks before `block`, where it stopped, are stored.
+
+    `ahead`: earlier blocks must come first. `conflict`: the log's own keys signed another branch.
+    `forged`: one of its keys signed an earlier block than its own. Both are kept as proof.
+    `refused`: anyone could have sent it, for the `reason`.
     """
 
-    outcome: Literal["stored", "duplicate", "ahead", "conflict", "refused"]
+    outcome: Literal["stored", "duplicate", "ahead", "conflict", "forged", "refused"]
+    block: int | None
     reason: str | None
     #: The log as it is now on disk. `log.blocks` is the number that it expects next.
     log: Log
+    blocks: list[BlockNote]
+    #: The blocks that the log went on without.
+    lost: BlockSpan | None
+    #: What `verify` will say of this upload. The caller raises them.
+    findings: list[Finding]

@@ -22,14 +22,14 @@ class Finding(TypedDict):
 
     `segment` is a path in the data folder, and `offset` is where the first of the blocks starts in
     it. `after` and `before` bound the sealing times affected, by the sealer's clock; an end that
-    is not known is null.
+    is not known is null. `log` is null if the finding is about the server itself.
     """
 
     verdict: Verdict
     kind: str
     message: str
     host: str | None
-    log: str
+    log: str | None
     blocks: BlockSpan | None
     segment: str | None
     offset: int | None
@@ -51,6 +51,7 @@ class LogVerdict(TypedDict):
     records: int
     last_block_id: str
     provable: list[BlockSpan]
+    pruned: list[BlockSpan]
 
 
 class Verification(TypedDict):

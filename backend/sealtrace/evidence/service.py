@@ -1,24 +1,21 @@
 """Adding to the evidence, and citing it. Writes go: append, sync, commit the head, acknowledge."""
 
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import cast
 
 from sqlalchemy import Connection
 
 from sealtrace import _engine
 from sealtrace.errors import BadInput, Conflict, NotFound, StorageFailure
-from sealtrace.evidence import repository
-from sealtrace.evidence.models import Assurance, Log, Receipt
+from sealtrace.evidence import custody, repository
+from sealtrace.evidence.commits import commit, writing
+from sealtrace.evidence.models import Accepted, Assurance, Log
 from sealtrace.evidence.schemas import Citation, RecordText, SealState
 from sealtrace.evidence.wording import iso_time
 from sealtrace.folder import DataFolder
+from sealtrace.ledger.service import note
 from sealtrace.text import lossless
-
-# A log has one writer at a time. Logs share these locks, so their number stays fixed.
-_WRITERS = [threading.Lock() for _ in range(64)]
 
 
 def list_logs(folder: DataFolder) -> list[Log]:
@@ -73,27 +70,55 @@ def add_agent_log(connection: Connection, log_id: str, host: str) -> Log:
     return repository.add(connection, log_id, "agent", host, head)
 
 
-def accept_block(folder: DataFolder, log_id: str, block: bytes) -> Receipt:
-    """Verify one encoded block against its log's head. What is stored is durable on return."""
-    with _writer(log_id):
+def accept_blocks(
+    folder: DataFolder, log_id: str, body: bytes, lacks_from: int | None = None, bridge: bytes = b""
+) -> Accepted:
+    """Store an upload, up to the first block that does not continue its log. Durable on return.
+
+    If `lacks_from` is the block that the log needs next, the log goes on without the blocks up to
+    the first one offered, as long as the handover seals in `bridge` certify that one's key.
+    """
+    if lacks_from is not None and not 0 <= lacks_from < 1 << 63:
+        lacks_from = None
+    with writing(folder, log_id):
         log = get_log(folder, log_id)
         if log.origin != "agent":
-            return Receipt("refused", "the log is an import, which takes no more blocks", log)
-        outcome, reason, head = _engine.accept_block(folder.evidence_path, log_id, log.head, block)
-        return Receipt(outcome, reason, _commit_head(folder, log, head))
+            reason = "the log is an import, which takes no more blocks"
+            return Accepted("refused", None, reason, log, [], None, [])
+        path = folder.evidence_path
+        taken = _engine.accept_blocks(path, log_id, log.head, body, lacks_from, bridge)
+        return commit(folder, log, taken)
+
+
+def note_lost_by_restore(folder: DataFolder, log_id: str, blocks: int) -> None:
+    """A receipt from before a declared restore shows that the server once had this many blocks."""
+    with folder.reading() as connection:
+        if custody.had_before_restore(connection, log_id) >= blocks:
+            return
+    note(folder, custody.RESTORED_AWAY, log=log_id, blocks=blocks)
 
 
 def recover_agent_logs(folder: DataFolder) -> None:
     """Drop torn writes, and adopt valid blocks that a head lacks, before any agent is served.
 
-    `accept_block` does the same for its log, but an agent may never send another block.
+    `accept_blocks` does the same for its log, but an agent may never send another block.
     """
     for log in list_logs(folder):
-        if log.origin != "agent":
-            continue
         # One damaged log, which `verify` reports, must not keep the server from starting.
-        with suppress(BadInput, StorageFailure):
-            _commit_head(folder, log, _engine.recover_log(folder.evidence_path, log.id, log.head))
+        with suppress(BadInput, StorageFailure), writing(folder, log.id):
+            recover(folder, log)
+
+
+def recover(folder: DataFolder, log: Log) -> Log:
+    """Call it while `writing`, with the log as it is then."""
+    if log.origin != "agent":
+        return log
+    accepted = commit(folder, log, _engine.recover_log(folder.evidence_path, log.id, log.head))
+    if accepted.findings:
+        from sealtrace.alerts.service import raise_findings
+
+        raise_findings(folder, accepted.findings)
+    return accepted.log
 
 
 def cite(folder: DataFolder, log_id: str, indexes: Iterable[int]) -> Citation:
@@ -124,14 +149,3 @@ def _seal_state(log: Log, block: _engine.CitedBlock) -> SealState:
 
 def _text(logged: bytes) -> str:
     return lossless(logged.removesuffix(b"\n").removesuffix(b"\r"))
-
-
-def _writer(log_id: str) -> threading.Lock:
-    return _WRITERS[hash(log_id) % len(_WRITERS)]
-
-
-def _commit_head(folder: DataFolder, log: Log, head: str) -> Log:
-    if head != log.head:
-        with folder.transaction() as connection:
-            repository.set_head(connection, log.id, head)
-    return replace(log, head=head)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from sealtrace import _engine
 from sealtrace.errors import BadInput, Conflict, TooLarge, Unauthorized
-from sealtrace.evidence.models import Receipt
-from sealtrace.evidence.service import accept_block
+from sealtrace.evidence.models import Accepted
+from sealtrace.evidence.service import accept_blocks
 from sealtrace.fleet import repository, wording
 from sealtrace.fleet.repository import Agent
 from sealtrace.fleet.schemas import Acknowledgement, HostProblem
@@ -36,7 +36,7 @@ def upload(
 ) -> Acknowledgement:
     """Store blocks in the agent's log, in order, up to the first that does not continue it."""
     for number, block in _split(body):
-        receipt = accept_block(folder, agent.log, block)
+        receipt = accept_blocks(folder, agent.log, block)
         if receipt.outcome == "refused":
             raise BadInput(
                 f"Block {number} is refused ({receipt.reason}); "
@@ -68,19 +68,19 @@ def _split(body: bytes) -> Iterator[tuple[int, bytes]]:
         start += length
 
 
-def _report_conflict(folder: DataFolder, agent: Agent, receipt: Receipt, number: int) -> Conflict:
+def _report_conflict(folder: DataFolder, agent: Agent, receipt: Accepted, number: int) -> Conflict:
     with folder.transaction() as connection:
         repository.note_conflict(connection, agent.log, number)
     return _told(receipt, wording.conflict(number), is_news=agent.conflict_at is None)
 
 
-def _report_missing(folder: DataFolder, agent: Agent, receipt: Receipt) -> Conflict:
+def _report_missing(folder: DataFolder, agent: Agent, receipt: Accepted) -> Conflict:
     needed = receipt.log.blocks
     _note_contact(folder, agent, needed)
     return _told(receipt, wording.missing_blocks(needed), is_news=agent.missing_from != needed)
 
 
-def _told(receipt: Receipt, problem: HostProblem, *, is_news: bool) -> Conflict:
+def _told(receipt: Accepted, problem: HostProblem, *, is_news: bool) -> Conflict:
     if is_news:
         logger.warning("%s: %s", receipt.log.host, problem["message"])
     return Conflict(problem["message"], code=problem["code"], block=problem["block"])

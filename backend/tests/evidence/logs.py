@@ -25,7 +25,7 @@ def enrol(folder: DataFolder, name: str = "valid", count: int | None = None) -> 
     with folder.transaction() as connection:
         service.add_agent_log(connection, log_id, "web-1")
     for block in blocks(name)[:count]:
-        assert service.accept_block(folder, log_id, block).outcome == "stored"
+        assert service.accept_blocks(folder, log_id, block).outcome == "stored"
     return log_id
 
 

@@ -24,7 +24,7 @@ def test_each_kind_of_block_gets_its_receipt(folder: DataFolder) -> None:
         (blocks()[2], "stored", 3),
     ]
     for block, outcome, count in offers:
-        receipt = service.accept_block(folder, log_id, block)
+        receipt = service.accept_blocks(folder, log_id, block)
         assert (receipt.outcome, receipt.log.blocks) == (outcome, count)
         assert (receipt.reason is not None) == (outcome == "refused")
         assert service.list_logs(folder) == [receipt.log]
@@ -35,7 +35,7 @@ def test_a_block_sent_by_many_threads_is_stored_once(folder: DataFolder) -> None
     log_id = enrol(folder, count=0)
     with ThreadPoolExecutor(8) as pool:
         for block in blocks():
-            receipts = pool.map(service.accept_block, [folder] * 8, [log_id] * 8, [block] * 8)
+            receipts = pool.map(service.accept_blocks, [folder] * 8, [log_id] * 8, [block] * 8)
             assert sorted(r.outcome for r in receipts) == ["duplicate"] * 7 + ["stored"]
     assert segment(folder.path, log_id).read_bytes() == b"".join(blocks())
 
@@ -48,12 +48,12 @@ def test_a_failed_commit_loses_and_repeats_nothing(
 
     log_id = enrol(folder, count=1)
     with monkeypatch.context() as patch, pytest.raises(DiskFull):
-        patch.setattr(repository, "set_head", fail)
-        service.accept_block(folder, log_id, blocks()[1])
+        patch.setattr(repository, "move_heads", fail)
+        service.accept_blocks(folder, log_id, blocks()[1])
     result = verify(folder)
     assert (result["verdict"], result["blocks"], len(result["notes"])) == ("intact", 1, 1)
 
-    assert service.accept_block(folder, log_id, blocks()[1]).outcome == "duplicate"
+    assert service.accept_blocks(folder, log_id, blocks()[1]).outcome == "duplicate"
     result = verify(folder)
     assert (result["verdict"], result["blocks"], result["notes"]) == ("intact", 2, [])
 
@@ -65,7 +65,7 @@ def test_bad_log_ids_are_refused(folder: DataFolder) -> None:
     with pytest.raises(BadInput), folder.transaction() as connection:
         service.add_agent_log(connection, "../elsewhere", "web-2")
     with pytest.raises(NotFound):
-        service.accept_block(folder, "0" * 64, blocks()[0])
+        service.accept_blocks(folder, "0" * 64, blocks()[0])
 
 
 def test_a_registered_import_counts_and_takes_no_more_blocks(folder: DataFolder) -> None:
@@ -77,7 +77,7 @@ def test_a_registered_import_counts_and_takes_no_more_blocks(folder: DataFolder)
     assert [(log["assurance"], log["verdict"]) for log in verify(folder)["logs"]] == [
         ("server", "intact")
     ]
-    assert service.accept_block(folder, log_id, blocks()[4]).outcome == "refused"
+    assert service.accept_blocks(folder, log_id, blocks()[4]).outcome == "refused"
 
 
 def test_an_import_that_fails_to_register_leaves_nothing(folder: DataFolder) -> None:

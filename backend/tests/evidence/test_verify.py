@@ -71,7 +71,7 @@ def test_declared_losses_are_gaps_and_their_text_is_harmless(cli: Cli) -> None:
 
 def test_a_second_branch_is_suspicious(cli: Cli) -> None:
     with DataFolder(cli.data) as folder:
-        receipt = service.accept_block(folder, enrol(folder), blocks("valid-other-branch")[1])
+        receipt = service.accept_blocks(folder, enrol(folder), blocks("valid-other-branch")[1])
     assert receipt.outcome == "conflict"
     assert kinds(cli.json("verify", code=1)) == ("suspicious", ["conflict"])
 

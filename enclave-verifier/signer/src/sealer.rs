@@ -36,6 +36,10 @@ impl<S: Signer> Sealer<S> {
         self.chain.log_id
     }
 
+    pub fn signer(&self) -> &S {
+        &self.signer
+    }
+
     /// The log so far: the next block's number, the next record's index, and the last block's id.
     pub fn chain(&self) -> &Chain {
         &self.chain

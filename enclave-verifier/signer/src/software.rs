@@ -36,6 +36,12 @@ impl SoftwareSigner {
         Self { number: 0, seed, batch, next_batch: OnceLock::new() }
     }
 
+    /// Signs any header with the current key. Tests use it to do what an intruder with the seed could.
+    pub fn sign_unchecked(&self, header: &Header) -> Signature {
+        let signature: ecdsa::Signature = self.seed.signing_key().sign(&header.encode());
+        signature.normalize_s().to_bytes().into()
+    }
+
     /// Appends `seed (32) | key record (60) | path (32 x depth)`.
     pub(crate) fn save(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(&self.seed.0[..]);
@@ -92,8 +98,7 @@ impl Signer for SoftwareSigner {
         if header.number != self.number {
             return Err(Error::NoKey { holds: self.number, asked: header.number });
         }
-        let signature: ecdsa::Signature = self.seed.signing_key().sign(&header.encode());
-        Ok(signature.normalize_s().to_bytes().into())
+        Ok(self.sign_unchecked(header))
     }
 
     fn advance(&mut self) {

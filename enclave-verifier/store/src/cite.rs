@@ -39,7 +39,7 @@ impl CertifiedKeys {
         while let Some(&(first_block, id)) =
             self.batches.last().filter(|(first_block, _)| *first_block < wanted)
         {
-            let number = reader.seal(first_block)?.key.batch.last_block();
+            let number = reader.seal_from(first_block)?.key.batch.last_block();
             let damaged = |fault| Error::Damaged { log: reader.log_id(), number, fault };
             if number >= wanted {
                 return Err(damaged(Fault::UncertifiedKey));

@@ -1,7 +1,10 @@
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use sealtrace_evidence::{Fault, LogId};
+
+use crate::Cause;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -11,6 +14,8 @@ pub enum Error {
     Damaged { log: LogId, number: u64, fault: Fault },
     #[error("block {number} of log {log} is missing from the evidence; run `sealtrace verify`")]
     Missing { log: LogId, number: u64 },
+    #[error("blocks {} to {} of log {log} {}", blocks.start, blocks.end - 1, cause.explain())]
+    Absent { log: LogId, blocks: Range<u64>, cause: Cause },
     #[error("log {log} has no block {number}")]
     NoSuchBlock { log: LogId, number: u64 },
     #[error("log {log} has no record {index}")]

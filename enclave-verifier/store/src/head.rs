@@ -1,6 +1,8 @@
 use sealtrace_evidence::{BlockId, Chain, KeyId, LogId, Seal};
 use serde::{Deserialize, Serialize};
 
+use crate::hole::Hole;
+
 /// Where a log ends, in its chain and on disk. It is kept apart from the segments, so a cut shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
@@ -8,7 +10,7 @@ pub struct Head {
     pub records: u64,
     pub last_id: BlockId,
     pub next_key_id: KeyId,
-    /// The bytes stored in all segments.
+    /// The bytes written to all segments, pruned ones included.
     pub length: u64,
     /// The first block of the last segment, and so its name.
     pub segment: u64,
@@ -30,6 +32,12 @@ impl Head {
     /// The same log, about to continue in a new segment.
     pub(crate) fn rolled(&self) -> Self {
         Self { segment: self.blocks, segment_length: 0, ..*self }
+    }
+
+    /// The same log, about to continue in a new segment after blocks that it will never have.
+    pub(crate) fn past(&self, hole: &Hole) -> Self {
+        let Chain { blocks, records, last_id, next_key_id, .. } = hole.after;
+        Self { blocks, records, last_id, next_key_id, ..*self }.rolled()
     }
 
     /// The head once this block is added to the last segment.

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use sealtrace_evidence::{LogId, Seal};
@@ -28,23 +29,42 @@ impl LogDir {
     }
 
     pub fn segment(&self, first_block: u64) -> PathBuf {
-        self.path.join(name(first_block))
+        self.path.join(Piece::Segment.name(first_block))
     }
 
-    /// The first block of each segment, in order.
-    pub fn segments(&self) -> Result<Vec<u64>> {
-        let mut segments: Vec<u64> = list(&self.path)?.iter().filter_map(|name| first_block(name)).collect();
-        segments.sort_unstable();
-        Ok(segments)
+    pub fn hole(&self, first_block: u64) -> PathBuf {
+        self.path.join(Piece::Hole.name(first_block))
+    }
+
+    /// The first block of each segment and hole, in order. A hole comes before a segment of the same name.
+    pub fn pieces(&self) -> Result<Vec<(u64, Piece)>> {
+        let mut pieces: Vec<_> = list(&self.path)?.iter().filter_map(|name| Piece::parse(name)).collect();
+        pieces.sort_unstable();
+        Ok(pieces)
     }
 }
 
-pub fn name(first_block: u64) -> String {
-    format!("{first_block:012}.seg")
+/// The kinds of file that a log is made of. Each is named after its first block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Piece {
+    Hole,
+    Segment,
 }
 
-pub fn first_block(file_name: &str) -> Option<u64> {
-    file_name.strip_suffix(".seg")?.parse().ok().filter(|&number| name(number) == file_name)
+impl Piece {
+    pub fn name(self, first_block: u64) -> String {
+        format!("{first_block:012}.{}", if self == Self::Hole { "hole" } else { "seg" })
+    }
+
+    pub fn parse(file_name: &str) -> Option<(u64, Self)> {
+        let number = file_name.split_once('.')?.0.parse().ok()?;
+        let piece = [Self::Segment, Self::Hole].into_iter().find(|piece| piece.name(number) == file_name)?;
+        Some((number, piece))
+    }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The sorted names in a folder. A missing folder is empty.
@@ -69,7 +89,15 @@ pub fn read(mut file: &File, offset: u64, length: usize) -> io::Result<Vec<u8>> 
     Ok(bytes)
 }
 
+/// A whole file, or as much of it as a segment can be.
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    let read_all = |file: File| read(&file, 0, file.metadata()?.len().min(MAX_BYTES) as usize);
+    File::open(path).and_then(read_all).at(path)
+}
+
 /// The seal at `offset`, unchecked, if there is one.
 pub fn seal_at(file: &File, offset: u64) -> io::Result<Option<Seal>> {
-    Ok(Seal::decode(&read(file, offset, Seal::MAX_LEN)?).ok())
+    let mut bytes = [0; Seal::MAX_LEN];
+    let length = file.read_at(&mut bytes, offset)?;
+    Ok(Seal::decode(&bytes[..length]).ok())
 }

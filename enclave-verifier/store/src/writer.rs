@@ -4,6 +4,7 @@ use std::os::unix::fs::FileExt;
 use sealtrace_evidence::SealedBlock;
 
 use crate::error::At;
+use crate::hole::Hole;
 use crate::segment::{CLOSES_AT_BLOCKS, CLOSES_AT_BYTES, LogDir};
 use crate::{Error, Head, Result, durable};
 
@@ -39,6 +40,19 @@ impl Writer {
         };
         file.write_all_at(&block.encode(), self.head.segment_length).at(&path)?;
         self.head = self.head.after(&block.seal);
+        Ok(())
+    }
+
+    /// The head as it will be once all is synced.
+    pub fn head(&self) -> &Head {
+        &self.head
+    }
+
+    /// Goes on past lost blocks. The hole's file comes first, so that no segment ever lies past a gap.
+    pub fn skip(&mut self, hole: &Hole) -> Result<()> {
+        self.roll()?;
+        hole.write(&self.dir)?;
+        self.head = self.head.past(hole);
         Ok(())
     }
 

@@ -1,73 +1,80 @@
 //! Checks every stored byte of a log, and says where it is damaged and what is still provable.
 
+mod batches;
+mod proofs;
 mod report;
 mod walk;
 
-use std::fs::File;
+use std::collections::HashSet;
 use std::path::Path;
 
-pub use report::{Conflict, Damage, Place, Problem, Report, SealedGap};
-use sealtrace_evidence::limits::MAX_BLOCK_BYTES;
-use sealtrace_evidence::{LogId, SealedBlock};
+pub use report::{Damage, Place, Problem, Report};
+use sealtrace_evidence::{BlockId, LogId};
+use serde::Deserialize;
 use walk::Walk;
 
-use crate::accept::CONFLICTS;
-use crate::error::At;
-use crate::segment::{self, LogDir};
-use crate::{Error, Head, Result};
+use crate::segment::{self, LogDir, Piece};
+use crate::{Error, Head, Offence, Result};
 
-/// Verifies a log up to `head`, and changes nothing. `progress` gets the bytes read after each segment,
-/// and stops the work by returning an error.
+/// What the ledger says of a log.
+#[derive(Default, Deserialize)]
+pub struct Recorded {
+    /// Its earlier heads, as a count of blocks and the last one's id, by rising count.
+    pub heads: Vec<(u64, BlockId)>,
+    /// The SHA-256, in hex, of each hole's file.
+    pub holes: HashSet<String>,
+    /// The blocks that were kept as proof against the host.
+    pub proofs: Vec<BlockId>,
+}
+
+pub struct Progress {
+    /// The bytes read so far.
+    pub done: u64,
+    /// The server's checkpoints that the host sealed since the last report, with their blocks' numbers.
+    pub checkpoints: Vec<(u64, Vec<u8>)>,
+}
+
+/// Verifies a log up to `head`, and changes nothing. `progress` is called after each segment, and stops the
+/// work by returning an error. Uploads may go on meanwhile, but pruning may not.
 pub fn verify<E: From<Error>>(
     evidence_dir: impl AsRef<Path>,
     log: LogId,
     head: &Head,
-    mut progress: impl FnMut(u64) -> Result<(), E>,
+    recorded: &Recorded,
+    mut progress: impl FnMut(Progress) -> Result<(), E>,
 ) -> Result<Report, E> {
     let dir = LogDir::new(evidence_dir.as_ref(), log);
-    let mut walk = Walk::new(log, *head);
+    let mut walk = Walk::new(log, *head, recorded);
     let mut done = 0;
-    for first_block in dir.segments()? {
-        let path = dir.segment(first_block);
+    for (first_block, piece) in dir.pieces()? {
+        let path = dir.path.join(piece.name(first_block));
         // Recovery may have removed a torn segment since the listing.
         let length = path.metadata().ok().filter(|metadata| metadata.is_file()).map_or(0, |file| file.len());
         if first_block >= head.blocks {
             walk.report.unacknowledged_bytes += length;
             continue;
         }
-        let bytes = if length == 0 { Vec::new() } else { read(&path, length.min(segment::MAX_BYTES))? };
-        walk.segment(first_block, &bytes, length);
-        done += length;
-        progress(done.min(head.length))?;
-    }
-    for name in segment::list(&dir.path)? {
-        if name == CONFLICTS {
-            check_conflicts(&dir, &mut walk)?;
-        } else if segment::first_block(&name).is_none() {
-            walk.report.other_files.push(name);
-        }
-    }
-    Ok(walk.finish())
-}
-
-fn check_conflicts(dir: &LogDir, walk: &mut Walk) -> Result<()> {
-    let folder = dir.path.join(CONFLICTS);
-    for name in segment::list(&folder)? {
-        let (path, file) = (folder.join(&name), format!("{CONFLICTS}/{name}"));
-        if !name.ends_with(".block") || !path.is_file() {
-            walk.report.other_files.push(file);
+        if piece == Piece::Segment && walk.is_pruned(first_block) {
+            walk.report.other_files.push(piece.name(first_block));
             continue;
         }
-        let bytes = read(&path, MAX_BLOCK_BYTES as u64 + 1)?;
-        let block = SealedBlock::decode(&bytes).ok().filter(|block| {
-            walk.certifies(block.header()) && block.seal.check().is_ok() && block.check_body().is_ok()
-        });
-        let signed = block.map(|block| (block.header().number, block.header().time_micros));
-        walk.report.conflicts.push(Conflict { file, signed });
+        let bytes = if length == 0 { Vec::new() } else { segment::read_file(&path)? };
+        match piece {
+            Piece::Hole => walk.hole(first_block, &bytes),
+            // An upload may have added to it, or recovery cut a torn write off, since it was measured.
+            Piece::Segment if length <= segment::MAX_BYTES => {
+                walk.segment(first_block, &bytes, bytes.len() as u64)
+            }
+            Piece::Segment => walk.segment(first_block, &bytes, length),
+        }
+        done += length;
+        progress(Progress {
+            done: done.min(head.length),
+            checkpoints: std::mem::take(&mut walk.checkpoints),
+        })?;
     }
-    Ok(())
-}
-
-fn read(path: &Path, at_most: u64) -> Result<Vec<u8>> {
-    File::open(path).and_then(|file| segment::read(&file, 0, at_most as usize)).at(path)
+    let is_known = |name: &str| Piece::parse(name).is_some() || Offence::is_folder(name);
+    walk.report.other_files.extend(segment::list(&dir.path)?.into_iter().filter(|name| !is_known(name)));
+    proofs::check(&dir, head, recorded, &mut walk)?;
+    Ok(walk.finish())
 }

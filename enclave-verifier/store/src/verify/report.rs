@@ -1,7 +1,10 @@
 use std::ops::Range;
 
-use sealtrace_evidence::Fault;
+use sealtrace_evidence::{BlockId, Fault};
 use serde::Serialize;
+
+use crate::segment::Piece;
+use crate::{Gaps, Proof};
 
 /// What a check of every stored byte of one log found. Times are the signer's, in microseconds.
 #[derive(Debug, Default, Serialize)]
@@ -16,10 +19,15 @@ pub struct Report {
     pub vouched_by_head: Option<Range<u64>>,
     /// Who sealed the provable blocks.
     pub signers: Vec<&'static str>,
-    pub gaps: Vec<SealedGap>,
-    /// Further gaps, past the limit on the list.
-    pub more_gaps: u64,
-    pub conflicts: Vec<Conflict>,
+    /// The blocks whose pruning the ledger records.
+    pub pruned: Vec<Range<u64>>,
+    pub gaps: Gaps,
+    /// The first block of each other branch, and each forgery.
+    pub proofs: Vec<Proof>,
+    /// Files of such blocks that no longer verify.
+    pub damaged_proofs: Vec<String>,
+    /// The ids of those that the ledger records, but that are not kept.
+    pub missing_proofs: Vec<BlockId>,
     /// Bytes past the head, which were never acknowledged.
     pub unacknowledged_bytes: u64,
     /// Names in the log's folder that hold no evidence.
@@ -35,6 +43,10 @@ pub enum Problem {
     Misnamed,
     /// The log verifies, but is not the one that the head remembers.
     HeadMismatch,
+    /// The log up to this block is not the one that the ledger recorded.
+    Rewritten,
+    /// A hole that the ledger does not record, or not with these bytes.
+    UnrecordedHole,
 }
 
 impl Problem {
@@ -44,6 +56,8 @@ impl Problem {
             Self::Missing => "missing",
             Self::Misnamed => "misnamed-segment",
             Self::HeadMismatch => "head-mismatch",
+            Self::Rewritten => "rewritten",
+            Self::UnrecordedHole => "unrecorded-hole",
         }
     }
 
@@ -53,6 +67,8 @@ impl Problem {
             Self::Missing => "removed, cut off or moved".into(),
             Self::Misnamed => "the segment does not start with the block that it is named after".into(),
             Self::HeadMismatch => "the stored log is not the one that the server acknowledged".into(),
+            Self::Rewritten => "the log up to here is not the one that the ledger recorded".into(),
+            Self::UnrecordedHole => "marked as lost or pruned, but the ledger records no such thing".into(),
         }
     }
 }
@@ -70,6 +86,12 @@ pub struct Place {
     pub offset: u64,
 }
 
+impl Place {
+    pub(crate) fn in_segment((name, offset): (u64, u64)) -> Self {
+        Self { segment: Piece::Segment.name(name), offset }
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Damage {
     pub problem: Problem,
@@ -80,26 +102,4 @@ pub struct Damage {
     pub after: Option<i64>,
     /// The time in the first certified seal from the damage on.
     pub before: Option<i64>,
-}
-
-/// A loss that the signer declared itself.
-#[derive(Debug, Serialize)]
-pub struct SealedGap {
-    /// Whether this is a restart after an unclean stop, as opposed to a gap record.
-    pub recovery: bool,
-    pub description: &'static str,
-    pub detail: String,
-    pub lost: Option<u64>,
-    pub block: u64,
-    pub place: Place,
-    pub after: Option<i64>,
-    pub before: i64,
-}
-
-/// A kept block of another branch.
-#[derive(Debug, Serialize)]
-pub struct Conflict {
-    pub file: String,
-    /// The block's number and time, if the file verifies under this log's keys.
-    pub signed: Option<(u64, i64)>,
 }

@@ -1,28 +1,34 @@
 //! One pass over a log's segments that, unlike [`Chain::accept`], carries on after a fault.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use memchr::memmem;
-use sealtrace_evidence::{
-    Block, Chain, Fault, Gap, GapCause, Header, KeyId, Kind, Lifecycle, LogId, Seal, SealedBlock,
-};
+use sealtrace_evidence::{Block, Chain, Fault, Header, Kind, Lifecycle, LogId, Seal, SealedBlock};
 
-use super::report::{Damage, Place, Problem, Report, SealedGap};
-use crate::{Head, segment};
+use super::Recorded;
+use super::batches::Batches;
+use super::report::{Damage, Place, Problem, Report};
+use crate::Head;
 
-/// The most damaged spans, and the most gaps, listed for one log.
+mod holes;
+
+/// The most damaged spans listed for one log.
 const MAX_LISTED: usize = 100;
-const MAX_DETAIL_CHARS: usize = 500;
+/// An agent seals one checkpoint a minute. These limits keep the work of judging them in step with the blocks.
+const MAX_CHECKPOINTS_A_BLOCK: usize = 4;
+const MAX_CHECKPOINT_BYTES: usize = 1024;
 
-pub struct Walk {
+pub struct Walk<'a> {
     pub report: Report,
+    pub certified: Batches,
+    /// The checkpoints sealed in provable blocks, with the blocks' numbers, until the caller takes them.
+    pub checkpoints: Vec<(u64, Vec<u8>)>,
+    recorded: &'a Recorded,
+    /// The blocks of the last excused hole.
+    hole: Range<u64>,
     head: Head,
     /// The log as far as the last block with a valid seal.
     chain: Chain,
-    /// Each certified batch, and the first block that it may sign. A batch's own claim to a first block is
-    /// not enough: whoever steals a batch's last key can certify one that claims earlier blocks.
-    certified: HashMap<KeyId, u64>,
     /// Bytes that held no valid seal were skipped since that block, and are already reported.
     lost_track: bool,
     /// Where the run of sound, linked blocks that ends at `chain` starts.
@@ -33,25 +39,22 @@ pub struct Walk {
     last_time: Option<i64>,
 }
 
-impl Walk {
-    pub fn new(log: LogId, head: Head) -> Self {
-        let chain = Chain::new(log);
+impl<'a> Walk<'a> {
+    pub fn new(log: LogId, head: Head, recorded: &'a Recorded) -> Self {
         Self {
             report: Report::default(),
             head,
-            chain,
-            certified: HashMap::from([(chain.next_key_id, 0)]),
+            chain: Chain::new(log),
+            certified: Batches::new(log),
+            checkpoints: Vec::new(),
+            recorded,
+            hole: 0..0,
             lost_track: false,
             run_start: 0,
             at: (0, 0),
             bytes_walked: 0,
             last_time: None,
         }
-    }
-
-    pub fn certifies(&self, header: &Header) -> bool {
-        header.log_id == self.chain.log_id
-            && self.certified.get(&header.key_id).is_some_and(|&first| header.number >= first)
     }
 
     /// Walks a segment that the head covers. `bytes` is its start, if `length` is more than a segment can be.
@@ -92,7 +95,7 @@ impl Walk {
             }
         };
         let header = &seal.header;
-        let (in_chain, certified) = (self.link(header), self.certifies(header));
+        let (in_chain, certified) = (self.link(header), self.certified.cover(header));
         let body = SealedBlock::split_first(bytes).and_then(|(block, _)| block.check_body());
         if let Err(fault) = body
             && in_chain
@@ -101,7 +104,7 @@ impl Walk {
             self.run_start = header.number + 1;
         }
         if certified {
-            self.certified.entry(header.next_key_id).or_insert(header.number + 1);
+            self.certified.follow(header);
             let open = self.report.damage.iter_mut().rev().take_while(|damage| damage.before.is_none());
             open.filter(|damage| header.number + 1 >= damage.blocks.end)
                 .for_each(|damage| damage.before = Some(header.time_micros));
@@ -132,7 +135,7 @@ impl Walk {
         } else if let Err(fault) = self.chain.check_link(header) {
             self.damage(Problem::Block(fault), number..number + 1);
             self.run_start = number;
-        } else if !self.certifies(header) {
+        } else if !self.certified.cover(header) {
             // Forged keys are reported at their first block, and that report grows to cover the rest.
             let forged = |damage: &&mut Damage| {
                 damage.problem == Problem::Block(Fault::UncertifiedKey) && damage.blocks.end == number
@@ -145,6 +148,7 @@ impl Walk {
             self.damage(Problem::Misnamed, number..number + 1);
         }
         (self.chain, self.lost_track) = (Chain::after(header), false);
+        self.compare_with_ledger();
         true
     }
 
@@ -168,13 +172,13 @@ impl Walk {
     fn damage(&mut self, problem: Problem, blocks: Range<u64>) {
         let place = match (problem, self.at) {
             // No segment starts with the first missing block, so the file that did is gone.
-            (Problem::Missing, (name, 0)) if name > blocks.start => place((blocks.start, 0)),
+            (Problem::Missing, (name, 0)) if name > blocks.start => Place::in_segment((blocks.start, 0)),
             (Problem::Missing, (name, _))
                 if name < self.head.segment && blocks.start == self.head.segment =>
             {
-                place((blocks.start, 0))
+                Place::in_segment((blocks.start, 0))
             }
-            (_, at) => place(at),
+            (_, at) => Place::in_segment(at),
         };
         // The block that lies before a misplaced one may have been sealed after it.
         let after = self.last_time.filter(|_| problem != Problem::Block(Fault::OutOfSequence));
@@ -198,45 +202,12 @@ impl Walk {
             self.report.signers.push(header.signer.name());
         }
         if in_chain {
-            block.records().for_each(|(_, kind, bytes)| self.note_gap(header, kind, bytes));
+            self.report.gaps.note(block, self.at, self.last_time);
+            let checkpoints = block.records().filter_map(|(_, kind, bytes)| checkpoint(kind, bytes));
+            self.checkpoints
+                .extend(checkpoints.take(MAX_CHECKPOINTS_A_BLOCK).map(|note| (header.number, note.to_vec())));
             self.last_time = Some(header.time_micros);
         }
-    }
-
-    fn note_gap(&mut self, header: &Header, kind: Kind, bytes: &[u8]) {
-        let (description, lost, detail) = match kind {
-            Kind::GAP => {
-                let gap = Gap::decode(bytes).unwrap_or(Gap {
-                    cause: GapCause(0),
-                    lost: None,
-                    detail: String::new(),
-                });
-                (gap.cause.describe(), gap.lost, gap.detail)
-            }
-            Kind::LIFECYCLE => {
-                let Ok((Lifecycle::RECOVERY, detail)) = Lifecycle::decode(bytes) else { return };
-                (
-                    "the agent started again after an unclean stop",
-                    None,
-                    String::from_utf8_lossy(detail).into_owned(),
-                )
-            }
-            _ => return,
-        };
-        if self.report.gaps.len() == MAX_LISTED {
-            self.report.more_gaps += 1;
-            return;
-        }
-        self.report.gaps.push(SealedGap {
-            recovery: kind == Kind::LIFECYCLE,
-            description,
-            detail: detail.chars().take(MAX_DETAIL_CHARS).collect(),
-            lost,
-            block: header.number,
-            place: place(self.at),
-            after: self.last_time,
-            before: header.time_micros,
-        });
     }
 
     pub fn finish(mut self) -> Report {
@@ -247,10 +218,11 @@ impl Walk {
         } else if self.chain != head.chain(self.chain.log_id) {
             self.damage(Problem::HeadMismatch, last_block);
         } else if self.report.damage.is_empty() {
-            if (self.at, self.bytes_walked) != ((head.segment, head.segment_length), head.length) {
+            let ends_right = self.hole.end == head.blocks || self.at == (head.segment, head.segment_length);
+            if !ends_right || self.bytes_walked != head.length {
                 self.damage(Problem::HeadMismatch, last_block);
             }
-        } else if self.run_start < head.blocks && !self.certified.contains_key(&head.next_key_id) {
+        } else if self.run_start < head.blocks && self.certified.first_block(head.next_key_id).is_none() {
             let forged = |damage: &Damage| damage.problem == Problem::Block(Fault::UncertifiedKey);
             // A head that agrees with forged keys was forged with them.
             if !self.report.damage.iter().any(forged) {
@@ -259,12 +231,14 @@ impl Walk {
             }
         }
         self.report.provable = merged(self.report.provable);
+        self.report.pruned = merged(self.report.pruned);
         self.report
     }
 }
 
-fn place((name, offset): (u64, u64)) -> Place {
-    Place { segment: segment::name(name), offset }
+fn checkpoint(kind: Kind, bytes: &[u8]) -> Option<&[u8]> {
+    let (event, note) = Lifecycle::decode(bytes).ok().filter(|_| kind == Kind::LIFECYCLE)?;
+    (event == Lifecycle::CHECKPOINT && note.len() <= MAX_CHECKPOINT_BYTES).then_some(note)
 }
 
 fn merged(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {

@@ -1,0 +1,135 @@
+"""What the ledger says of a log: its earlier heads, its holes, and the proofs against its host."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict, cast
+
+from sqlalchemy import Connection
+
+from sealtrace.folder import DataFolder
+from sealtrace.ledger import heads
+from sealtrace.ledger.service import entries_of, newest_of, note, record
+
+LOST = "log.lost"
+PRUNED = "log.prune"
+RESTORED_AWAY = "log.restored-away"
+OFFENCES = ("conflict", "forged")
+
+# A restore explains a hole that no receipt vouches for only if the host reports it this soon.
+RESTORE_GRACE_SECONDS = 3600
+
+Cause = Literal["host", "restore", "rollback"]
+
+
+class Loss(TypedDict):
+    """The details of a `log.lost` entry. Times are microseconds, by the host's clock."""
+
+    first: int
+    last: int
+    records: int
+    cause: Cause
+    hole_sha256: str
+    after: int | None
+    before: int | None
+
+
+@dataclass(frozen=True)
+class Custody:
+    heads: list[tuple[int, str]]
+    losses: list[Loss]
+    holes: set[str]
+    #: The offence and block number of each kept block, by its id.
+    proofs: dict[str, tuple[str, int]]
+
+    def for_engine(self) -> str:
+        return json.dumps({"heads": self.heads, "holes": [*self.holes], "proofs": [*self.proofs]})
+
+
+def read(connection: Connection, log_id: str) -> Custody:
+    """Malformed entries are passed over: the check of the ledger itself reports them."""
+    recorded = _shaped(connection, heads.KIND, log_id, blocks=int, last_id=str)
+    lost = _shaped(connection, LOST, log_id, first=int, last=int, cause=str, hole_sha256=str)
+    losses = cast(list[Loss], list(lost))
+    return Custody(
+        heads=sorted((head["blocks"], head["last_id"]) for head in recorded),
+        losses=losses,
+        holes={loss["hole_sha256"] for loss in losses} | pruned_holes(connection, log_id),
+        proofs={
+            proof["block_id"]: (offence, proof["block"])
+            for offence in OFFENCES
+            for proof in _shaped(connection, f"log.{offence}", log_id, block=int, block_id=str)
+        },
+    )
+
+
+def pruned_holes(connection: Connection, log_id: str) -> set[str]:
+    return {entry["hole_sha256"] for entry in _shaped(connection, PRUNED, log_id, hole_sha256=str)}
+
+
+def known_logs(connection: Connection) -> set[str]:
+    """The logs that the ledger has seen come into being, or grow."""
+    made = (_shaped(connection, kind, None, log=str) for kind in ("import", "host.enrol"))
+    return {entry["log"] for found in made for entry in found}.union(
+        heads.recorded_heads(connection)
+    )
+
+
+def had_before_restore(connection: Connection, log_id: str) -> int:
+    entries = _shaped(connection, RESTORED_AWAY, log_id, blocks=int)
+    return max((entry["blocks"] for entry in entries), default=0)
+
+
+def record_loss(connection: Connection, log_id: str, lost: dict[str, Any]) -> Loss:
+    first, end = lost["blocks"]["start"], lost["blocks"]["end"]
+    loss = Loss(
+        first=first,
+        last=end - 1,
+        records=lost["records"],
+        cause=_cause(connection, log_id, first, end),
+        hole_sha256=lost["digest"],
+        after=lost["after"],
+        before=lost["before"],
+    )
+    record(connection, LOST, log=log_id, **loss)
+    return loss
+
+
+def record_proof(folder: DataFolder, log_id: str, proof: dict[str, Any]) -> None:
+    """Once, however often the host offers the block. Call it as the log's writer."""
+    kind = f"log.{proof['offence']}"
+    with folder.reading() as connection:
+        if any(old.get("block_id") == proof["id"] for old in entries_of(connection, kind, log_id)):
+            return
+    note(folder, kind, log=log_id, block=proof["block"], block_id=proof["id"])
+
+
+def _cause(connection: Connection, log_id: str, first: int, end: int) -> Cause:
+    if (recorded := heads.recorded_head(connection, log_id)) and recorded[0] > first:
+        return "rollback"
+    # Blocks beyond the old server's last receipt were never shipped, so no restore lost them.
+    if (had := had_before_restore(connection, log_id)) > first:
+        return "restore" if end <= had else "host"
+    restore = newest_of(connection, "restore")
+    if restore and restore.details.get("heads", {}).get(log_id) == first:
+        is_recent = time.time() - restore.time / 1e6 < RESTORE_GRACE_SECONDS
+        return "restore" if is_recent else "host"
+    return "host"
+
+
+def _shaped(
+    connection: Connection, kind: str, log_id: str | None, /, **shape: type
+) -> Iterator[dict[str, Any]]:
+    for details in entries_of(connection, kind, log_id):
+        if all(_fits(name, details.get(name), wanted) for name, wanted in shape.items()):
+            yield details
+
+
+def _fits(name: str, value: Any, wanted: type) -> bool:
+    if type(value) is not wanted:
+        return False
+    if wanted is int:
+        return bool(0 <= value < 1 << 63)
+    return name == "cause" or re.fullmatch("[0-9a-f]{64}", value) is not None

@@ -1,0 +1,1 @@
+"""Pruning old evidence, and the legal holds that spare it."""

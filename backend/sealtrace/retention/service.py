@@ -1,0 +1,5 @@
+"""Pruning."""
+
+from sealtrace.retention.freezer import frozen
+
+__all__ = ["frozen"]

@@ -1,0 +1,100 @@
+//! What an upload, or a recovery, added to a log.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::Path;
+
+use memchr::memmem;
+use sealtrace_evidence::{Block, Kind, LogId, RunId, Seal};
+use serde::Serialize;
+
+use crate::hole::Hole;
+use crate::{Gaps, Head, LogReader, Result};
+
+const MAX_MARKS_A_BLOCK: usize = 64;
+const MAX_MARK_BYTES: usize = 256 << 10;
+
+#[derive(Debug)]
+pub struct Growth {
+    /// The head to commit, in one transaction with the ledger's entries for `lost`.
+    pub head: Head,
+    pub blocks: Vec<BlockNote>,
+    pub gaps: Gaps,
+    pub lost: Vec<LostBlocks>,
+}
+
+/// What the fleet's watchers need to know of a new block.
+#[derive(Debug)]
+pub struct BlockNote {
+    pub number: u64,
+    pub time_micros: i64,
+    pub run_id: RunId,
+    pub records: u32,
+    /// How many different audit stamps its lines have.
+    pub events: usize,
+    /// Its first gap, lifecycle and rules records.
+    pub marks: Vec<(Kind, Vec<u8>)>,
+}
+
+/// A hole that the log went on past. The times are those of the blocks on either side.
+#[derive(Debug, Serialize)]
+pub struct LostBlocks {
+    pub blocks: Range<u64>,
+    pub records: u64,
+    pub digest: String,
+    pub after: Option<i64>,
+    pub before: Option<i64>,
+}
+
+impl Growth {
+    pub fn new(head: Head) -> Self {
+        Self { head, blocks: Vec::new(), gaps: Gaps::default(), lost: Vec::new() }
+    }
+
+    /// Adds the block that `head` ends with.
+    pub(crate) fn note_block(&mut self, block: &Block, seal: &Seal, head: Head) {
+        let at = (head.segment, head.segment_length - seal.block_len() as u64);
+        self.gaps.note(block, at, self.blocks.last().map(|note| note.time_micros));
+        let marks = block.records().filter(|&(_, kind, bytes)| {
+            [Kind::GAP, Kind::LIFECYCLE, Kind::RULES].contains(&kind) && bytes.len() <= MAX_MARK_BYTES
+        });
+        self.blocks.push(BlockNote {
+            number: seal.header.number,
+            time_micros: seal.header.time_micros,
+            run_id: seal.header.run_id,
+            records: seal.header.record_count,
+            events: count_events(block),
+            marks: marks.take(MAX_MARKS_A_BLOCK).map(|(_, kind, bytes)| (kind, bytes.to_vec())).collect(),
+        });
+        self.head = head;
+    }
+
+    pub(crate) fn note_hole(&mut self, hole: &Hole) {
+        let records = hole.after.records - hole.first_record;
+        let (blocks, digest) = (hole.blocks(), hole.digest());
+        self.lost.push(LostBlocks { blocks, records, digest, after: None, before: None });
+    }
+
+    /// Fills in the times that only stored blocks tell. Without a gap or a hole, it reads nothing.
+    pub(crate) fn date(&mut self, evidence: &Path, log: LogId) -> Result<()> {
+        let reader = LogReader::open(evidence, log, &self.head)?;
+        let time = |number: Option<u64>| Some(reader.seal(number?).ok()?.header.time_micros);
+        for lost in &mut self.lost {
+            (lost.after, lost.before) = (time(lost.blocks.start.checked_sub(1)), time(Some(lost.blocks.end)));
+        }
+        for gap in self.gaps.listed.iter_mut().filter(|gap| gap.after.is_none()) {
+            let hole = self.lost.iter().find(|lost| lost.blocks.end == gap.block);
+            gap.after = hole.map_or_else(|| time(gap.block.checked_sub(1)), |lost| lost.after);
+        }
+        Ok(())
+    }
+}
+
+fn count_events(block: &Block) -> usize {
+    let opening = memmem::Finder::new(b"audit(");
+    let stamps = block.records().filter(|&(_, kind, _)| kind == Kind::LINE).filter_map(|(_, _, line)| {
+        let rest = &line[opening.find(line)?..];
+        Some(&rest[..memchr::memchr(b')', rest)?])
+    });
+    stamps.collect::<HashSet<_>>().len()
+}
