@@ -69,7 +69,7 @@ def test_a_copy_of_a_served_folder_is_its_own(cli: Cli, server: Server, tmp_path
 
 def test_a_failed_transaction_leaves_nothing(folder: DataFolder) -> None:
     with pytest.raises(KeyError), folder.transaction() as connection:
-        repository.add(connection, "code", "secret", expires_at=1)
+        repository.add(connection, "session", None, expires_at=1)
         raise KeyError
     with closing(sqlite3.connect(folder.path / "sealtrace.db")) as database:
         assert database.execute("SELECT * FROM credentials").fetchall() == []

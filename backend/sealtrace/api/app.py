@@ -7,7 +7,9 @@ from fastapi import FastAPI
 from sealtrace import __version__
 from sealtrace.api import openapi
 from sealtrace.api.headers import SecurityHeaders
+from sealtrace.api.limits import BodyLimits
 from sealtrace.api.problems import Problems, replace_framework_errors
+from sealtrace.api.proxy import Forwarded
 from sealtrace.api.routers import routers
 from sealtrace.auth.guard import API_PREFIX, Guard
 from sealtrace.auth.service import cli_token
@@ -35,14 +37,19 @@ class Api(FastAPI):
         return openapi.complete(super().openapi())
 
 
-def create_app(folder: DataFolder, *, uses_own_tls: bool = False) -> FastAPI:
+def create_app(
+    folder: DataFolder, *, uses_own_tls: bool = False, behind_proxy: bool = False
+) -> FastAPI:
     app = Api()
     app.state.folder = folder
     app.state.uses_own_tls = uses_own_tls
     app.router.default = WebApp()
     replace_framework_errors(app)
     # The last one added is the outermost.
+    app.add_middleware(BodyLimits)
     app.add_middleware(Guard, folder=folder, token=cli_token(folder))
     app.add_middleware(Problems)
-    app.add_middleware(SecurityHeaders)
+    app.add_middleware(SecurityHeaders, uses_own_tls=uses_own_tls)
+    if behind_proxy:
+        app.add_middleware(Forwarded)
     return app

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from sealtrace.folder import DataFolder
+from sealtrace.web.address import public_url
 
 
 async def _folder(request: Request) -> DataFolder:
@@ -13,3 +14,11 @@ async def _folder(request: Request) -> DataFolder:
 
 
 Folder = Annotated[DataFolder, Depends(_folder)]
+
+
+def _public_url(folder: Folder, request: Request) -> str:
+    return public_url(folder, str(request.base_url))
+
+
+# Where other people reach this server.
+PublicUrl = Annotated[str, Depends(_public_url)]

@@ -1,6 +1,8 @@
 """Security headers on every response. Pages show hostile text, so nothing foreign may run."""
 
-from starlette.datastructures import MutableHeaders
+import re
+
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 CONTENT_SECURITY_POLICY = "; ".join(
@@ -29,17 +31,29 @@ HEADERS = {
     "X-Frame-Options": "DENY",
 }
 
+_ALWAYS = [(name.lower().encode(), value.encode()) for name, value in HEADERS.items()]
+_WITH_HSTS = [*_ALWAYS, (b"strict-transport-security", b"max-age=31536000")]
+_LOCAL_OR_NUMERIC = re.compile(r"(localhost|[\d.]+|\[.*\])(:\d+)?")
+
 
 class SecurityHeaders:
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, uses_own_tls: bool) -> None:
         self.app = app
+        self.uses_own_tls = uses_own_tls
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def add_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in HEADERS.items():
-                    headers.setdefault(name, value)
+                given = list(message.get("headers", ()))
+                names = {name for name, _ in given}
+                ours = _WITH_HSTS if self._wants_hsts(scope) else _ALWAYS
+                message["headers"] = given + [each for each in ours if each[0] not in names]
             await send(message)
 
         await self.app(scope, receive, add_headers)
+
+    def _wants_hsts(self, scope: Scope) -> bool:
+        """It would forbid accepting a self-signed certificate, and bind each port of localhost."""
+        if self.uses_own_tls or scope["scheme"] != "https":
+            return False
+        return not _LOCAL_OR_NUMERIC.fullmatch(Headers(scope=scope).get("host", "localhost"))

@@ -25,7 +25,8 @@ SECURITY_SCHEMES = {
         "type": "apiKey",
         "in": "cookie",
         "name": "sealtrace_session",
-        "description": "Set by `auth/sign-in`. If the URL has a port, the name ends in `_PORT`.",
+        "description": "Set by `auth/sign-in`. Over TLS, the name starts with `__Host-`. "
+        "If the URL has a port, it ends in `_PORT`.",
     },
 }
 

@@ -8,13 +8,19 @@ from fastapi import APIRouter
 FEATURES = [
     "api",
     "auth",
+    "auth.users",
+    "auth.tokens",
+    "auth.oidc",
     "evidence",
     "fleet",
     "alerts",
     "search",
     "index",
+    "scrub",
     "traces",
     "imports",
+    "ledger",
+    "settings",
 ]
 
 

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.auth.schemas import SignInLink
+from sealtrace.auth.schemas import OneTimeLink
 from sealtrace.cli import output
 from sealtrace.cli.command import Command
 from sealtrace.folder import DataFolder
@@ -12,16 +12,16 @@ if TYPE_CHECKING:
     from sealtrace.cli.client import Client
 
 
-class SignIn(Command[SignInLink]):
-    def run_here(self, folder: DataFolder) -> SignInLink:
+class SignIn(Command[OneTimeLink]):
+    def run_here(self, folder: DataFolder) -> OneTimeLink:
         from sealtrace.auth import service
 
         link = service.create_sign_in_link(folder, f"http://{DEFAULT_LISTEN}")
         output.warn("No server is running; this link works once `sealtrace serve` is.")
         return link
 
-    def run_remote(self, client: Client) -> SignInLink:
-        return cast(SignInLink, client.post("sign-in-links"))
+    def run_remote(self, client: Client) -> OneTimeLink:
+        return cast(OneTimeLink, client.post("sign-in-links"))
 
-    def show(self, result: SignInLink) -> None:
+    def show(self, result: OneTimeLink) -> None:
         output.print_line(result["url"])

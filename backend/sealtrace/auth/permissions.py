@@ -30,7 +30,23 @@ def _requiring(permission: Permission) -> Callable[[Request], Awaitable[Caller]]
     return check
 
 
-# For what people do to their own account.
+async def _folder_holder(request: Request) -> Caller:
+    caller = await _caller(request)
+    if caller.via != "folder":
+        raise Forbidden("Only the data folder's cli-token may do this; run it on the server.")
+    return caller
+
+
+async def _person_or_admin(request: Request) -> Caller:
+    """Otherwise a stolen token could make itself a successor."""
+    caller = await _caller(request)
+    if caller.via == "token" and caller.role != "admin":
+        raise Forbidden("Only an admin's API token may do this; use your account page.")
+    return caller
+
+
+HoldsFolder = Annotated[Caller, Depends(_folder_holder)]
+CanManageOwnAccount = Annotated[Caller, Depends(_person_or_admin)]
 SignedIn = Annotated[Caller, Depends(_caller)]
 CanReadEvidence = Annotated[Caller, Depends(_requiring("read-evidence"))]
 CanReadFleet = Annotated[Caller, Depends(_requiring("read-fleet"))]

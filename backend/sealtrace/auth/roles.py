@@ -27,12 +27,17 @@ class Caller:
     name: str
     role: Role
     user_id: int | None = None
+    via: Literal["folder", "session", "token"] = "folder"
     token_id: str | None = None
+
+    @property
+    def is_owner(self) -> bool:
+        return self.user_id is None
 
     @property
     def actor(self) -> str:
         """The caller as the ledger names them."""
-        person = "owner" if self.user_id is None else f"user:{self.name}"
+        person = "owner" if self.is_owner else f"user:{self.name}"
         return f"{person} (token {self.token_id})" if self.token_id else person
 
 

@@ -24,10 +24,10 @@ class Client:
     """
 
     def __init__(
-        self, url: str, token: str, *, local: bool = False, certificate: str | None = None
+        self, url: str, token: str, *, local: bool = False, trust: ssl.SSLContext | None = None
     ) -> None:
-        """A `local` server is reached without proxies, and known by its `certificate` (PEM)."""
-        self.url = _checked_url(url)
+        """A `local` server is reached without proxies. `trust` replaces the system's roots."""
+        self.url = checked_url(url)
         token = token.strip()
         if not re.fullmatch(r"[!-~]+", token):
             raise BadInput("The token has characters that no token has; copy it again.")
@@ -37,7 +37,7 @@ class Client:
             # An import or a verification takes as long as it takes.
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
             trust_env=not local,
-            verify=_trusting_only(certificate) if local else ssl.create_default_context(),
+            verify=trust or ssl.create_default_context(),
         )
 
     def get(self, path: str, params: Parameters | None = None, **options: Any) -> Any:
@@ -46,8 +46,19 @@ class Client:
     def post(self, path: str, params: Parameters | None = None, **options: Any) -> Any:
         return self._json("POST", path, params, **options)
 
-    def download(self, path: str, params: Parameters | None = None) -> Iterator[bytes]:
-        with self._request("GET", path, params) as response:
+    def patch(self, path: str, params: Parameters | None = None, **options: Any) -> Any:
+        return self._json("PATCH", path, params, **options)
+
+    def put(self, path: str, params: Parameters | None = None, **options: Any) -> Any:
+        return self._json("PUT", path, params, **options)
+
+    def delete(self, path: str, params: Parameters | None = None, **options: Any) -> Any:
+        return self._json("DELETE", path, params, **options)
+
+    def download(
+        self, path: str, params: Parameters | None = None, method: str = "GET"
+    ) -> Iterator[bytes]:
+        with self._request(method, path, params) as response:
             yield from response.iter_bytes()
 
     def tasks(self) -> list[TaskState]:
@@ -77,6 +88,11 @@ class Client:
                     raise self._refusal(response)
                 yield response
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise Unavailable(
+                    f"The certificate of {self.url} is not trusted ({error}); give --tls-pin "
+                    "with what `sealtrace serve` printed, or --tls-ca with its authority's file."
+                ) from None
             raise Unavailable(
                 f"Cannot reach the server at {self.url} ({error}); "
                 "check the address and that `sealtrace serve` is running."
@@ -111,7 +127,7 @@ class Client:
         self._http.close()
 
 
-def _checked_url(url: str) -> str:
+def checked_url(url: str) -> str:
     try:
         parsed = httpx.URL(url)
         if parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) < 1 << 16:
@@ -119,13 +135,3 @@ def _checked_url(url: str) -> str:
     except (httpx.InvalidURL, UnicodeError):
         pass
     raise BadInput(f"'{url}' is not a server address; write it like https://host:8470.")
-
-
-def _trusting_only(certificate: str | None) -> ssl.SSLContext:
-    """The server is reached by an address that its certificate may not name."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    if certificate:
-        context.check_hostname = False
-        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-        context.load_verify_locations(cadata=certificate)
-    return context

@@ -75,6 +75,13 @@ def _add_common_arguments(parser: argparse.ArgumentParser) -> None:
     )
     place.add_argument("--server", metavar="URL", help="ask this server instead")
     common.add_argument("--token", help="the token for --server (default: $SEALTRACE_TOKEN)")
+    trust = common.add_mutually_exclusive_group()
+    trust.add_argument(
+        "--tls-pin",
+        metavar="HEX",
+        help="trust --server by the pin that `serve` printed (default: $SEALTRACE_TLS_PIN)",
+    )
+    trust.add_argument("--tls-ca", metavar="FILE", help="trust --server by this PEM authority")
     common.add_argument("--json", action="store_true", help="print the result as JSON")
 
 

@@ -8,6 +8,7 @@ import time
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from sealtrace.errors import BadInput, NotFound
 from sealtrace.folder import CLI_TOKEN_FILE, SERVER_FILE, DataFolder, FolderLocked
@@ -31,8 +32,9 @@ def data_path(args: Namespace) -> Path:
 def open_target(args: Namespace, create: bool) -> DataFolder | Client:
     if args.server is not None:
         return _named_server(args)
-    if args.token is not None:
-        raise BadInput("--token is for a server; add --server URL, or leave it out.")
+    for flag in ("token", "tls-pin", "tls-ca"):
+        if getattr(args, flag.replace("-", "_"), None) is not None:
+            raise BadInput(f"--{flag} is for a server; add --server URL, or leave it out.")
     path = data_path(args)
     if not create and not path.exists():
         raise NotFound(
@@ -50,16 +52,25 @@ def open_target(args: Namespace, create: bool) -> DataFolder | Client:
             time.sleep(LOCK_RETRY_SECONDS)
 
 
+def path_segment(argument: str) -> str:
+    """An argument as one part of a route's path, whatever it holds."""
+    return quote(os.fsencode(argument), safe="").replace(".", "%2E")
+
+
 def _named_server(args: Namespace) -> Client:
+    from sealtrace.cli import trust
     from sealtrace.cli.client import Client
 
     token = args.token or os.environ.get("SEALTRACE_TOKEN")
     if not token:
         raise BadInput(
-            "--server needs a token; set SEALTRACE_TOKEN or --token to the contents of "
-            f"{CLI_TOKEN_FILE} in the server's data folder."
+            "--server needs a token; set SEALTRACE_TOKEN or --token to an API token, or to "
+            f"the contents of {CLI_TOKEN_FILE} in the server's data folder."
         )
-    return Client(args.server, token)
+    if args.tls_ca is not None:
+        return Client(args.server, token, trust=trust.authority(args.tls_ca))
+    pin = os.environ.get("SEALTRACE_TLS_PIN") or None if args.tls_pin is None else args.tls_pin
+    return Client(args.server, token, trust=None if pin is None else trust.pinned(args.server, pin))
 
 
 def _holding_server(path: Path) -> Client | None:
@@ -67,7 +78,8 @@ def _holding_server(path: Path) -> Client | None:
         server = json.loads((path / SERVER_FILE).read_bytes())
     except FileNotFoundError:
         return None
+    from sealtrace.cli import trust
     from sealtrace.cli.client import Client
 
     token = (path / CLI_TOKEN_FILE).read_text()
-    return Client(server["url"], token, local=True, certificate=server["certificate"])
+    return Client(server["url"], token, local=True, trust=trust.only(server["certificate"]))

@@ -5,22 +5,18 @@ import re
 import socket
 
 from sealtrace.errors import BadInput
+from sealtrace.folder import DataFolder
 
 DEFAULT_LISTEN = "127.0.0.1:8470"
 
 
-def listen_on(address: str, *, encrypted: bool) -> socket.socket:
-    """Bind `HOST:PORT`. Only traffic that is `encrypted` on its way may come from other hosts."""
+def listen_on(address: str) -> socket.socket:
+    """Bind `HOST:PORT`."""
     host, _, port = address.rpartition(":")
     if not (host and re.fullmatch("[0-9]{1,5}", port) and int(port) < 1 << 16):
         raise BadInput(f"'{address}' is not HOST:PORT; write it like {DEFAULT_LISTEN}.")
     try:
         family, *_, place = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)[0]
-        if not (encrypted or ipaddress.ip_address(place[0]).is_loopback):
-            raise BadInput(
-                f"Plain HTTP on {address} would expose credentials and evidence; "
-                "add --tls-cert and --tls-key, or --behind-proxy if a proxy ends TLS."
-            )
         listener = socket.create_server(place, family=family)
     except (OSError, UnicodeError) as error:
         reason = str(getattr(error, "strerror", error)).partition(" (")[0]
@@ -39,3 +35,16 @@ def url_of(listener: socket.socket, *, tls: bool) -> str:
     if ":" in host:
         host = f"[{host}]"
     return f"{'https' if tls else 'http'}://{host}:{port}"
+
+
+def public_url(folder: DataFolder, otherwise: str = f"http://{DEFAULT_LISTEN}") -> str:
+    from sealtrace.settings.service import current
+
+    return (current(folder)["public_url"] or otherwise).rstrip("/")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

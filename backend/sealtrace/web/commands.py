@@ -1,14 +1,26 @@
+from __future__ import annotations
+
 import shlex
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from sealtrace.cli import output
 from sealtrace.cli.command import BaseCommand
 from sealtrace.cli.target import data_path, open_target
 from sealtrace.errors import BadInput, Conflict
 from sealtrace.folder import DataFolder
-from sealtrace.web.address import DEFAULT_LISTEN, listen_on
+from sealtrace.web.address import DEFAULT_LISTEN, is_loopback, listen_on, public_url
+
+if TYPE_CHECKING:
+    from sealtrace.web.tls import Tls
+
+
+def wants_own_tls(args: Namespace, address: str) -> bool:
+    """Plain HTTP from other hosts would expose credentials and evidence."""
+    return bool(args.tls or not (args.behind_proxy or is_loopback(address)))
 
 
 class Serve(BaseCommand):
@@ -20,17 +32,23 @@ class Serve(BaseCommand):
             default=DEFAULT_LISTEN,
             help="the address; port 0 picks a free one (default: %(default)s)",
         )
+        parser.add_argument(
+            "--tls",
+            action="store_true",
+            help="use the folder's own certificate on loopback too, as on any other address",
+        )
         parser.add_argument("--tls-cert", metavar="FILE", type=Path, help="a PEM certificate chain")
         parser.add_argument("--tls-key", metavar="FILE", type=Path, help="its PEM private key")
         parser.add_argument(
             "--behind-proxy",
             action="store_true",
-            help="a proxy ends TLS: allow plain HTTP on any address, and trust X-Forwarded-Proto",
+            help="a proxy ends TLS: speak plain HTTP on any address, and trust its "
+            "X-Forwarded-For and X-Forwarded-Proto",
         )
         parser.add_argument(
             "--sign-in",
             action="store_true",
-            help="print a sign-in link even if a browser is signed in already",
+            help="print a sign-in link even if an admin can get in without one",
         )
 
     def execute(self) -> int:
@@ -39,37 +57,51 @@ class Serve(BaseCommand):
             raise BadInput("`serve` starts a server here; use --listen instead of --server.")
         if (args.tls_cert is None) != (args.tls_key is None):
             raise BadInput("--tls-cert and --tls-key belong together; give both.")
-        from sealtrace.web.server import Tls, serve
+        from sealtrace.web.server import serve
+        from sealtrace.web.tls import Tls, own_tls
 
         tls = Tls(args.tls_cert, args.tls_key) if args.tls_cert else None
         if tls:
-            tls.check()
+            tls.context()
         with open_target(args, create=True) as folder:
             if not isinstance(folder, DataFolder):
                 raise Conflict(
                     f"The data folder {data_path(args)} is locked by the server at {folder.url}; "
                     "use that one, or stop it first."
                 )
-            with listen_on(args.listen, encrypted=bool(tls or args.behind_proxy)) as listener:
+            with listen_on(args.listen) as listener:
+                if tls is None and wants_own_tls(args, listener.getsockname()[0]):
+                    public_host = urlsplit(public_url(folder)).hostname or ""
+                    tls = own_tls(folder, [args.listen.rpartition(":")[0], public_host])
                 serve(
                     folder,
                     listener,
                     tls=tls,
                     behind_proxy=args.behind_proxy,
-                    on_ready=lambda url: self._announce(folder, url),
+                    on_ready=lambda url: self._announce(folder, url, tls),
                 )
         return 0
 
-    def _announce(self, folder: DataFolder, url: str) -> None:
+    def _announce(self, folder: DataFolder, url: str, tls: Tls | None) -> None:
         from sealtrace.auth import service
+        from sealtrace.web.tls import own_tls_pin
 
         link = None
-        if self.args.sign_in or not service.is_anyone_signed_in(folder):
+        if self.args.sign_in or not service.has_an_admin(folder):
             link = service.create_sign_in_link(folder, url)["url"]
+        fingerprint = tls.fingerprint() if tls else None
+        pin = own_tls_pin(folder) if tls and tls.is_own else None
         if self.args.json:
-            output.print_json({"url": url, "sign_in": link})
+            output.print_json(
+                {"url": url, "sign_in": link, "tls_fingerprint": fingerprint, "tls_pin": pin}
+            )
         else:
             output.print_line(f"Serving {folder.path} at {url}")
+            if fingerprint:
+                output.print_line(f"The certificate's SHA-256 fingerprint is {fingerprint}")
+            if pin:
+                output.print_line("It is self-signed: when a browser warns, compare that.")
+                output.print_line(f"For `sealtrace --server` elsewhere, add --tls-pin {pin}")
             output.print_line(
                 f"Sign in with this one-time link: {link}"
                 if link

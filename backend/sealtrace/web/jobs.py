@@ -30,8 +30,15 @@ class Job:
 
 
 JOBS = [
-    Job("index.service", "catch_up", 1),
+    Job("auth.failures", "sum_up", 600),
+    Job("ledger.checkpoints", "publish", 60),
+    Job("index.health", "follow", 0.5),
+    Job("index.health", "watch_lag", 10),
+    Job("index.service", "forget_pruned", 60),
+    Job("scrub.service", "scrub_when_due", 60),
 ]
+#: Run once, when the server stops.
+LAST_JOBS = [Job("index.service", "save", 0)]
 
 
 @contextmanager
@@ -50,6 +57,11 @@ def running_jobs(folder: DataFolder) -> Iterator[None]:
         folder.progress.cancel()
         for thread in threads:
             thread.join()
+        for job in LAST_JOBS:
+            try:
+                _run(job, folder)
+            except Exception as error:
+                _log_failure(job, error)
 
 
 def _repeat(job: Job, folder: DataFolder, stopping: threading.Event) -> None:
@@ -57,8 +69,7 @@ def _repeat(job: Job, folder: DataFolder, stopping: threading.Event) -> None:
     while not stopping.wait(pause):
         started = time.monotonic()
         try:
-            with acting_as("server"):
-                getattr(import_module(f"sealtrace.{job.module}"), job.function)(folder)
+            _run(job, folder)
             pause, last_failure = job.every_seconds - (time.monotonic() - started), None
         except Exception as error:
             if folder.progress.cancelled:
@@ -66,6 +77,11 @@ def _repeat(job: Job, folder: DataFolder, stopping: threading.Event) -> None:
             if repr(error) != last_failure:
                 _log_failure(job, error)
             pause, last_failure = RETRY_SECONDS, repr(error)
+
+
+def _run(job: Job, folder: DataFolder) -> None:
+    with acting_as("server"):
+        getattr(import_module(f"sealtrace.{job.module}"), job.function)(folder)
 
 
 def _log_failure(job: Job, error: Exception) -> None:

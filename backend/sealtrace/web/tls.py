@@ -14,6 +14,7 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric.types import CertificatePublicKeyTypes
 from cryptography.hazmat.primitives.serialization import (
     Encoding,
     NoEncryption,
@@ -40,14 +41,16 @@ class Tls:
     key: Path
     is_own: bool = False
 
-    def check(self) -> None:
+    def context(self) -> ssl.SSLContext:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         try:
-            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(self.certificate, self.key, "")
+            context.load_cert_chain(self.certificate, self.key, "")
         except OSError as error:
             raise BadInput(
                 f"Cannot use {self.certificate} with {self.key} ({error.strerror}); "
                 "give a PEM certificate and its unencrypted key."
             ) from None
+        return context
 
     def leaf(self) -> x509.Certificate:
         """The first of the chain. The file may hold more, even the key."""
@@ -63,13 +66,15 @@ class Tls:
 
 def own_tls_pin(folder: DataFolder) -> str:
     """The hex SHA-256 of the SubjectPublicKeyInfo of the folder's own TLS key."""
-    public = folder.shared(_own_key).public_key()
-    return sha256(public.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)).hexdigest()
+    return _pin(folder.shared(_own_key).public_key())
 
 
-def pin_of(certificate_der: bytes) -> str:
-    public = x509.load_der_x509_certificate(certificate_der).public_key()
-    return sha256(public.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)).hexdigest()
+def pin_of(certificate_pem: str) -> str:
+    return _pin(x509.load_pem_x509_certificate(certificate_pem.encode()).public_key())
+
+
+def _pin(key: CertificatePublicKeyTypes) -> str:
+    return sha256(key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)).hexdigest()
 
 
 def own_tls(folder: DataFolder, hosts: Iterable[str] = ()) -> Tls:

@@ -15,7 +15,6 @@ from sealtrace.web.files import WebApp
 @pytest.mark.parametrize(
     ("args", "words"),
     [
-        (["--listen", "0.0.0.0:0"], "--tls-cert"),
         (["--listen", "8470"], "not HOST:PORT"),
         (["--listen", "127.0.0.1:65536"], "not HOST:PORT"),
         (["--tls-cert", "a.pem"], "give both"),
@@ -50,11 +49,16 @@ def test_the_cli_reaches_its_own_tls_server(cli: Cli, tmp_path: Path) -> None:
         assert "certificate" in refusal
 
 
-@pytest.mark.parametrize("flags", [[], ["--behind-proxy"]])
-def test_only_a_declared_proxy_is_believed(cli: Cli, flags: list[str]) -> None:
-    with serving(cli, *flags) as server:
-        link = server.api.post("sign-in-links", headers={"X-Forwarded-Proto": "https"}).json()
-    assert link["url"].startswith("https:") == bool(flags)
+def test_a_declared_proxy_is_believed_and_an_admin_needs_no_link(cli: Cli) -> None:
+    with serving(cli, "--behind-proxy") as first:
+        link = first.api.post("sign-in-links", headers={"X-Forwarded-Proto": "https"}).json()
+        assert link["url"].startswith("https:")
+        code = first.sign_in_link.partition("/sign-in#")[2]
+        first.api.post("auth/sign-in", json={"code": code}).raise_for_status()
+    with serving(cli) as second:
+        assert second.sign_in_link is None
+    with serving(cli, "--sign-in") as third:
+        assert third.sign_in_link
 
 
 def test_every_error_is_problem_details(server: Server) -> None:

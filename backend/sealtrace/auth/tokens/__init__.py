@@ -1,0 +1,1 @@
+"""API tokens, for scripts and for the command line on another machine."""
