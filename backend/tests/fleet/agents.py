@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import struct
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -10,11 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import zstandard
 
 from backend.tests.support import PATIENCE_SECONDS, SEALTRACE, Cli, Server, environment
 from sealtrace import _engine
 
 AGENT = SEALTRACE.with_name("sealtrace-agent")
+
+LINE, LINE_PART, GAP, LIFECYCLE, RULES = 1, 2, 8, 9, 10
+RECOVERY, CHALLENGE, CHECKPOINT = 3, 4, 5
 
 
 def wait_until(condition: Callable[[], object]) -> None:
@@ -105,7 +110,7 @@ class Agent:
     @contextmanager
     def running(self, *args: object) -> Iterator[subprocess.Popen[bytes]]:
         """Follow the log. Unless the test has ended the process, it must stop cleanly."""
-        blocks = self.status()["blocks"]
+        blocks = self._blocks()
         with (
             self.errors.open("ab") as errors,
             subprocess.Popen(
@@ -116,13 +121,18 @@ class Agent:
             ) as process,
         ):
             try:
-                wait_until(lambda: self.status()["blocks"] > blocks or process.poll() is not None)
+                wait_until(lambda: self._blocks() > blocks or process.poll() is not None)
                 yield process
                 if process.returncode is None:
                     process.terminate()
                     assert process.wait(PATIENCE_SECONDS) == 0, self.errors.read_text()
             finally:
                 process.kill()
+
+    def _blocks(self) -> int:
+        """0 before there is a state to tell of."""
+        done = subprocess.run(self.command("status", "--json"), capture_output=True)
+        return json.loads(done.stdout)["blocks"] if done.stdout else 0
 
     def status(self) -> Any:
         return json.loads(self.run("status", "--json").stdout)
@@ -142,14 +152,42 @@ class Agent:
             query = "SELECT head FROM logs WHERE id = ?"
             return database.execute(query, [self.identity["log"]]).fetchone()[0]
 
+    def records(self, cli: Cli, *kinds: int) -> list[bytes]:
+        """The log's records of these kinds, read from the server's files up to their head."""
+        blocks = json.loads(self.head(cli))["blocks"]
+        segments = sorted((cli.data / "evidence" / self.identity["log"]).glob("*.seg"))
+        return [
+            record
+            for segment in segments
+            for kind, record in records_in(segment.read_bytes(), blocks)
+            if kind in kinds
+        ]
+
+    def lifecycle(self, cli: Cli, event: int) -> list[bytes]:
+        """The details of the stored lifecycle records of one event."""
+        code = event.to_bytes(2)
+        return [record[2:] for record in self.records(cli, LIFECYCLE) if record.startswith(code)]
+
     def stored(self, cli: Cli) -> bytes:
         """The log's text as the evidence has it. The index would hide repeats, as duplicates."""
-        head = self.head(cli)
-        indexes = list(range(json.loads(head)["records"]))
-        blocks = _engine.cite_records(cli.data / "evidence", self.identity["log"], head, indexes)
-        records = (record for block in blocks for _, record in block.records)
-        # Lifecycle and gap records start with a 16-bit code, and positions are JSON.
-        return b"".join(record for record in records if not record.startswith((b"\0", b'{"file"')))
+        return b"".join(self.records(cli, LINE, LINE_PART))
+
+
+def records_in(segment: bytes, blocks: int) -> Iterator[tuple[int, bytes]]:
+    """The kind and bytes of each record below block `blocks`, unverified."""
+    start = 0
+    while len(seal := segment[start : start + 425]) == 425:
+        encoding, number, count, length, plain_length = struct.unpack_from(">19xB52xQ40x3I", seal)
+        if number >= blocks:
+            return
+        start += 425 + 32 * seal[351] + length
+        plain = segment[start - length : start]
+        if encoding:
+            plain = zstandard.decompress(plain, plain_length)
+        offset = 32
+        for kind, size in struct.iter_unpack(">HI", plain[plain_length - 6 * count :]):
+            yield kind, plain[offset : offset + size]
+            offset += size
 
 
 def split_blocks(spooled: bytes) -> list[bytes]:

@@ -6,6 +6,7 @@ use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand};
 
 use crate::error::{Error, Result};
+use crate::source::SourceKind;
 
 /// Seals this host's audit log, and ships it to a Sealtrace server.
 #[derive(Parser)]
@@ -28,17 +29,28 @@ pub struct Arguments {
 pub enum Command {
     /// Make this host's keys, register them, and remember the server
     Enrol(Enrol),
-    /// Follow a log, seal it and ship it
+    /// Capture audit records, seal them and ship them
     Run(Run),
     /// Show what has been sealed, and what the server has acknowledged
     Status,
+    /// For auditd to start: pass the records on standard input to `run --source plugin`
+    Plugin,
+    /// Only for `run` to start
+    #[command(hide = true)]
+    ReadRules {
+        #[arg(long)]
+        user: Option<String>,
+    },
 }
 
 #[derive(Args)]
 pub struct Enrol {
     /// From `sealtrace hosts token`
     #[arg(long, env = "SEALTRACE_ENROL_TOKEN", hide_env_values = true)]
-    pub token: String,
+    pub token: Option<String>,
+    /// Enrol afresh, as after a conflict or a revocation. The old state is kept aside, without its key
+    #[arg(long)]
+    pub replace: bool,
     /// The name that this host's events go by [default: the host name]
     #[arg(long, value_name = "HOST")]
     pub name: Option<String>,
@@ -48,7 +60,16 @@ pub struct Enrol {
 
 #[derive(Args)]
 pub struct Run {
-    /// The log to seal [default: the one followed last, or /var/log/audit/audit.log]
+    /// Where records come from [default: file]
+    #[arg(long)]
+    pub source: Option<SourceKind>,
+    /// Seal the kernel's audit rules and loss counter [default: unless some other log is followed]
+    #[arg(long, value_name = "BOOL")]
+    pub seal_rules: Option<bool>,
+    /// Become this user once the source is open, and give it the state folder
+    #[arg(long, value_name = "NAME")]
+    pub user: Option<String>,
+    /// The log to seal, or that fills in for a stream [default: the one followed last, or /var/log/audit/audit.log]
     #[arg(long, value_name = "FILE")]
     pub follow: Option<PathBuf>,
     /// Stop at the file's end, once the server has acknowledged everything
@@ -57,7 +78,7 @@ pub struct Run {
     /// With --once, give up when the server has failed for this long [default: 60]
     #[arg(long, value_name = "SECONDS")]
     pub give_up_after: Option<u32>,
-    /// Stop reading while the spool holds this much [default: 1024]
+    /// While the spool holds this much, a file waits and a stream is dropped [default: 1024]
     #[arg(long, value_name = "MIB")]
     pub spool_mib: Option<f64>,
     /// Keep acknowledged blocks this long, for a server restored from a backup [default: 72]
@@ -75,6 +96,9 @@ pub struct Connection {
     /// Trust the PEM certificates in this file, instead of the system's
     #[arg(long, value_name = "FILE")]
     pub ca: Option<PathBuf>,
+    /// Read the enrolment token from this file. With it, `run` enrols a new machine by itself
+    #[arg(long, value_name = "FILE")]
+    pub token_file: Option<PathBuf>,
     /// Allow http:// to another machine, which exposes the log on its way
     #[arg(long)]
     pub allow_plain_http: bool,

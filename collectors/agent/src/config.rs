@@ -9,12 +9,13 @@ use serde::Deserialize;
 
 use crate::arguments::{Arguments, Command, Connection};
 use crate::error::{Error, OnPath, Result};
+use crate::source::{SYSTEM_LOG, SourceKind};
 use crate::spool::Limits;
 
 const DEFAULT_FILE: &str = "/etc/sealtrace/agent.toml";
 
 /// Each key is its flag's name, with underscores.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub state: PathBuf,
@@ -22,7 +23,12 @@ pub struct Config {
     pub ca: Option<PathBuf>,
     pub allow_plain_http: bool,
     pub name: Option<String>,
+    pub token_file: Option<PathBuf>,
+    pub machine_id_files: Vec<PathBuf>,
+    pub source: SourceKind,
     pub follow: Option<PathBuf>,
+    seal_rules: Option<bool>,
+    pub user: Option<String>,
     give_up_after: u32,
     spool_mib: f64,
     keep_hours: f64,
@@ -36,7 +42,12 @@ impl Default for Config {
             ca: None,
             allow_plain_http: false,
             name: None,
+            token_file: None,
+            machine_id_files: vec!["/etc/machine-id".into(), "/sys/class/dmi/id/product_uuid".into()],
+            source: SourceKind::File,
             follow: None,
+            seal_rules: None,
+            user: None,
             give_up_after: 60,
             spool_mib: 1024.0,
             keep_hours: 72.0,
@@ -71,6 +82,9 @@ impl Config {
         {
             *path = folder.join(&path);
         }
+        for path in config.token_file.iter_mut().chain(&mut config.machine_id_files) {
+            *path = folder.join(&path);
+        }
         Ok(config)
     }
 
@@ -85,18 +99,24 @@ impl Config {
             }
             Command::Run(run) => {
                 self.follow = run.follow.clone().or(self.follow.take());
+                // A file named on the command line is meant to be read, whatever the service's source is.
+                let implied = (run.once || run.follow.is_some()).then_some(SourceKind::File);
+                self.source = run.source.or(implied).unwrap_or(self.source);
+                self.seal_rules = run.seal_rules.or(self.seal_rules);
+                self.user = run.user.clone().or(self.user.take());
                 self.give_up_after = run.give_up_after.unwrap_or(self.give_up_after);
                 self.spool_mib = run.spool_mib.unwrap_or(self.spool_mib);
                 self.keep_hours = run.keep_hours.unwrap_or(self.keep_hours);
                 self.apply_connection(&run.connection);
             }
-            Command::Status => {}
+            Command::Status | Command::Plugin | Command::ReadRules { .. } => {}
         }
     }
 
     fn apply_connection(&mut self, connection: &Connection) {
         self.server = connection.server.clone().or(self.server.take());
         self.ca = connection.ca.clone().or(self.ca.take());
+        self.token_file = connection.token_file.clone().or(self.token_file.take());
         self.allow_plain_http |= connection.allow_plain_http;
     }
 
@@ -114,6 +134,11 @@ impl Config {
             )));
         }
         Ok(())
+    }
+
+    /// The kernel's rules say nothing about a log that is not this kernel's.
+    pub fn seals_rules_for(&self, log: &Path) -> bool {
+        self.seal_rules.unwrap_or(self.source == SourceKind::Multicast || log == Path::new(SYSTEM_LOG))
     }
 
     pub fn patience(&self) -> Duration {
@@ -150,6 +175,15 @@ mod tests {
         assert_eq!(config.state, folder.join("keys"));
         assert_eq!(config.spool_limits(), Limits { bytes: 3 << 20, keep: Duration::from_secs(5400) });
         assert_eq!(config.follow, Some("b.log".into()));
+    }
+
+    #[test]
+    fn rules_are_sealed_only_for_this_kernels_records() {
+        let seals = |text, flags, log| load(text, flags).0.unwrap().seals_rules_for(Path::new(log));
+        assert!(seals("", &[], SYSTEM_LOG) && seals("source = 'multicast'", &[], "/a.log"));
+        assert!(!seals("", &[], "/a.log") && !seals("source = 'plugin'", &[], "/a.log"));
+        assert!(!seals("source = 'multicast'", &["--follow", "/a.log"], "/a.log"));
+        assert!(seals("seal_rules = true", &[], "/a.log") && !seals("", &["--seal-rules=false"], SYSTEM_LOG));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! `sealtrace-agent` seals a host's audit log where it is written, and ships it to a server.
 //!
 //! ```text
-//! follow -> capture -> journal (sign, spool, erase the key) | ship
+//! source -> capture -> journal (sign, spool, erase the key) | ship
 //! ```
 //!
 //! The command line, the configuration file and the state folder are public; the modules are not.
@@ -13,8 +13,12 @@ mod enrol;
 mod error;
 mod follow;
 mod journal;
+mod kernel;
+mod privileges;
 mod run;
+mod service;
 mod ship;
+mod source;
 mod spool;
 mod state;
 mod status;
@@ -40,11 +44,13 @@ fn main() -> ExitCode {
 }
 
 fn execute(arguments: Arguments) -> Result<()> {
-    let config = Config::load(&arguments)?;
-    match arguments.command {
-        Command::Enrol(options) => report(&enrol::enrol(&config, &options.token)?, arguments.json),
-        Command::Run(options) => report(&run::run(&config, options.once)?, arguments.json),
-        Command::Status => report(&status::Status::read(&config)?, arguments.json),
+    let config = || Config::load(&arguments);
+    match &arguments.command {
+        Command::Enrol(options) => report(&enrol::enrol(&config()?, options)?, arguments.json),
+        Command::Run(options) => report(&run::run(&config()?, options.once)?, arguments.json),
+        Command::Status => report(&status::Status::read(&config()?)?, arguments.json),
+        Command::Plugin => run::plugin(&config()?),
+        Command::ReadRules { user } => kernel::reader::report(user.as_deref()),
     }
 }
 

@@ -1,25 +1,29 @@
-//! `run`: joins the follower, the journal and the shipper.
+//! `run`: joins the source, the journal and the shipper.
 
 use std::fmt;
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use rustix::thread::CapabilitySet;
 use sealtrace_evidence::{Block, Lifecycle};
 use serde::Serialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
-use crate::capture::Capture;
+use crate::capture::{Capture, Inputs};
 use crate::config::Config;
+use crate::enrol;
 use crate::error::{Error, Result, tell};
-use crate::follow::Follower;
-use crate::journal::{Journal, is_clean_stop, position_in};
-use crate::ship::{Client, Outbox, Shipper};
+use crate::follow::Position;
+use crate::journal::{Journal, is_clean_stop, positions_in};
+use crate::kernel::Standby;
+use crate::privileges::{Account, confine};
+use crate::service;
+use crate::source::{self, Multicast, Positions, SYSTEM_LOG, SourceKind};
+use crate::ship::{self, Outbox};
 use crate::spool::Reader;
 use crate::state::State;
 
-const DEFAULT_LOG: &str = "/var/log/audit/audit.log";
 const REMEMBERED_FILES: usize = 256;
 /// How long a stopping agent waits for its last blocks to be acknowledged.
 const FAREWELL: Duration = Duration::from_secs(5);
@@ -33,21 +37,27 @@ pub struct Summary {
 }
 
 pub fn run(config: &Config, once: bool) -> Result<Summary> {
-    let stop = stop_on_signals()?;
-    let state = State::open(&config.state)?;
-    let _lock = state.lock()?;
-    let identity = state.enrolled_identity()?;
-    let client = Client::new(&identity.server.overridden_by(config)?, &identity.credential)?;
+    if once && config.source != SourceKind::File {
+        return Err(Error::new("A stream has no end for --once to stop at; use --source file."));
+    }
+    // Left to their defaults, a hang-up and a file size limit would look like `kill -9`.
+    let stop = service::on_signals(&[SIGTERM, SIGINT, SIGHUP], &[SIGXFSZ])?;
+    let privileged = Privileged::acquire_and_confine(config)?;
+    let (state, _lock, identity) = enrol::open_state(config)?;
     let journal = Journal::open(&state, identity.log, config.spool_limits())?;
     let earlier_blocks = journal.blocks();
     let last_block = Reader::new(&state.spool_path()).last_block()?;
-    let follower = open_follower(config, &state, last_block.as_ref())?;
+    let inputs = privileged.open(config, &state, last_block.as_ref().map(positions_in).unwrap_or_default())?;
 
-    let outbox = Arc::new(Outbox::new(earlier_blocks, state.delivery().acknowledged));
-    Shipper::new(client, identity.log, state, outbox.clone(), once.then(|| config.patience())).spawn()?;
-    let mut capture = Capture::new(journal, follower, &outbox, &stop, once);
-    let captured = capture.run(kind_of_start(earlier_blocks, last_block.as_ref()));
-    wait_for_acknowledgement(&outbox, || once && !stop.load(Ordering::Relaxed));
+    let run = ship::Run { sealed: earlier_blocks, source: config.source.name().into(), once };
+    let link = ship::start(config, &state, identity, run)?;
+    let mut capture = Capture::new(journal, inputs, &link, &stop, once);
+    let captured = capture.start(kind_of_start(earlier_blocks, last_block.as_ref())).and_then(|()| {
+        service::announce_ready();
+        capture.run()
+    });
+    let outbox = &link.outbox;
+    wait_for_acknowledgement(outbox, || once && !stop.load(Ordering::Relaxed));
     captured?;
 
     let unsent = outbox.unsent();
@@ -63,30 +73,51 @@ pub fn run(config: &Config, once: bool) -> Result<Summary> {
     })
 }
 
-/// Left to their defaults, a hang-up and a file size limit would look like `kill -9`. The first stops
-/// cleanly too, and the second only fails the write.
-fn stop_on_signals() -> Result<Arc<AtomicBool>> {
-    let stop = Arc::new(AtomicBool::new(false));
-    let ignored = Arc::default();
-    for (signal, flag) in [(SIGTERM, &stop), (SIGINT, &stop), (SIGHUP, &stop), (SIGXFSZ, &ignored)] {
-        signal_hook::flag::register(signal, flag.clone()).map_err(|error| {
-            Error::new(format!("Cannot handle signals ({error}); check the service's sandbox."))
-        })?;
-    }
-    Ok(stop)
+/// auditd sends a hang-up whenever it reads its own settings again.
+pub fn plugin(config: &Config) -> Result<()> {
+    let stop = service::on_signals(&[SIGTERM, SIGINT], &[SIGHUP])?;
+    // The socket may lie in another user's folder.
+    confine(None, CapabilitySet::DAC_OVERRIDE)?;
+    source::plugin::feed(&config.state, &stop)
 }
 
-fn open_follower(config: &Config, state: &State, last_block: Option<&Block>) -> Result<Follower> {
+/// What can be had only before privileges are given up.
+struct Privileged {
+    multicast: Option<Multicast>,
+    rules: Option<Standby>,
+}
+
+impl Privileged {
+    fn acquire_and_confine(config: &Config) -> Result<Self> {
+        let account = config.user.as_deref().map(Account::find).transpose()?;
+        let multicast = (config.source == SourceKind::Multicast).then(Multicast::join).transpose()?;
+        let may_seal_rules = config.seals_rules_for(config.follow.as_deref().unwrap_or(Path::new(SYSTEM_LOG)));
+        let rules = may_seal_rules.then(|| Standby::start(config.user.as_deref())).transpose()?;
+        account.map(|account| account.give(&config.state)).transpose()?;
+        // Each rotation makes a new file that only root may read.
+        confine(account, CapabilitySet::DAC_READ_SEARCH)?;
+        Ok(Self { multicast, rules })
+    }
+
+    fn open(self, config: &Config, state: &State, positions: Positions) -> Result<Inputs> {
+        let files = file_positions(state, positions.file.clone())?;
+        let log = source::log_path(config, &files, positions.stream.as_ref().filter(|_| positions.file.is_none()))?;
+        let source = source::open(config, self.multicast, &log, &files, positions.stream.clone())?;
+        let rules = self.rules.filter(|_| config.seals_rules_for(&log));
+        Ok(Inputs { source, kernel: rules.map(Standby::watch).transpose()?.flatten(), positions })
+    }
+}
+
+fn file_positions(state: &State, latest: Option<Position>) -> Result<Vec<Position>> {
     let mut positions = state.positions()?;
     // The coming blocks may be about another file, and this one's position must outlive the spool.
-    if let Some(latest) = last_block.and_then(position_in) {
+    if let Some(latest) = latest {
         positions.retain(|position| position.path != latest.path);
         positions.insert(0, latest);
         positions.truncate(REMEMBERED_FILES);
         state.save_positions(&positions)?;
     }
-    let followed_last = || PathBuf::from(positions.first().map_or(DEFAULT_LOG, |position| &position.path));
-    Follower::open(&config.follow.clone().unwrap_or_else(followed_last), &positions)
+    Ok(positions)
 }
 
 fn kind_of_start(blocks: u64, last_block: Option<&Block>) -> Lifecycle {

@@ -3,82 +3,187 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use sealtrace_evidence::{LogId, SignerKind};
+use sealtrace_evidence::{Checkpoint, LogId, ServerKey, SignerKind};
 use serde::Serialize;
 
 use crate::config::Config;
 use crate::error::{Result, printable};
 use crate::journal::position_in;
+use crate::ship::{SignedReceipt, ed25519};
 use crate::spool::Reader;
-use crate::state::State;
+use crate::state::{State, Trust};
 
 #[derive(Serialize)]
 pub struct Status {
     name: String,
+    running: bool,
+    enrolled: bool,
     server: String,
+    server_key: Option<ServerKey>,
+    /// `pinned`, `authority`, `either` or `none`.
+    tls: &'static str,
+    tls_pin: Option<String>,
     log: LogId,
     assurance: &'static str,
-    running: bool,
+    source: Option<String>,
     following: Option<String>,
     offset: Option<u64>,
     blocks: u64,
     unacknowledged: u64,
     spool_bytes: u64,
+    unacknowledged_bytes: u64,
+    spool_limit: u64,
     last_sealed: Option<String>,
     last_contact: Option<String>,
+    receipt: Option<ReceiptStatus>,
+    challenge: Option<ChallengeStatus>,
+    checkpoint: Option<CheckpointStatus>,
+    inconsistent_checkpoint: Option<CheckpointStatus>,
+    /// How far this host's clock is ahead of the server's.
+    clock_offset_seconds: Option<f64>,
     last_error: Option<String>,
+}
+
+#[derive(Serialize)]
+struct ReceiptStatus {
+    blocks: u64,
+    epoch: u64,
+    time: String,
+}
+
+#[derive(Serialize)]
+struct ChallengeStatus {
+    answered: String,
+    passed: Option<bool>,
+}
+
+#[derive(Serialize)]
+struct CheckpointStatus {
+    size: u64,
+    epoch: u64,
+    note: String,
 }
 
 impl Status {
     pub fn read(config: &Config) -> Result<Self> {
         let state = State::open(&config.state)?;
-        let identity = state.enrolled_identity()?;
-        let (delivery, spool) = (state.delivery(), Reader::new(&state.spool_path()));
+        let running = state.is_locked()?;
+        // A run that is still trying to enrol has something to tell.
+        let identity = match state.identity()? {
+            Some(identity) if running => identity,
+            _ => state.enrolled_identity()?,
+        };
+        let (delivery, audit, spool) = (state.delivery(), state.audit(), Reader::new(&state.spool_path()));
         let last = spool.last_block()?;
         let position = last.as_ref().and_then(position_in);
-        let blocks = last.as_ref().map_or(0, |block| block.header().number + 1);
+        let blocks = last.as_ref().map_or(0, |block| block.header().number + 1).max(delivery.acknowledged);
+        let server = identity.server.clone().overridden_by(config).unwrap_or(identity.server);
+        let tls = match server.trust {
+            _ if !server.url.starts_with("https:") => "none",
+            Some(Trust::Pinned) => "pinned",
+            Some(Trust::Authority) => "authority",
+            None => "either",
+        };
+        let receipt = identity.server_key.and_then(|key| SignedReceipt::load(&state, identity.log, &key));
+        let checkpoint = |note: String| {
+            let opened = Checkpoint::open(note.as_bytes(), &identity.server_key?, ed25519).ok()?;
+            Some(CheckpointStatus { size: opened.size, epoch: opened.epoch, note })
+        };
         Ok(Self {
             name: identity.name,
-            server: config.server.clone().unwrap_or(identity.server.url),
+            running,
+            enrolled: identity.enrolled,
+            server: server.url,
+            server_key: identity.server_key,
+            tls,
+            tls_pin: server.tls_pin.filter(|_| matches!(tls, "pinned" | "either")),
             log: identity.log,
             assurance: last.as_ref().map_or(SignerKind::Software, |block| block.header().signer).name(),
-            running: state.is_locked()?,
+            source: delivery.source,
             offset: position.as_ref().map(|position| position.offset),
             following: position.map(|position| position.path),
             blocks,
-            unacknowledged: blocks.saturating_sub(delivery.acknowledged),
+            unacknowledged: blocks - delivery.acknowledged,
             spool_bytes: spool.stored_bytes()?,
-            last_sealed: last.and_then(|block| iso_time(block.header().time_micros)),
-            last_contact: delivery.last_contact.and_then(iso_time),
-            last_error: delivery.last_error,
+            unacknowledged_bytes: spool.bytes_from(delivery.acknowledged)?,
+            spool_limit: config.spool_limits().bytes,
+            last_sealed: last.map(|block| iso_time(block.header().time_micros)),
+            last_contact: delivery.last_contact.map(iso_time),
+            receipt: receipt.map(|signed| ReceiptStatus {
+                blocks: signed.receipt.blocks,
+                epoch: signed.epoch,
+                time: iso_time(signed.time_micros),
+            }),
+            challenge: audit
+                .challenge
+                .map(|last| ChallengeStatus { answered: iso_time(last.answered_at), passed: last.passed }),
+            checkpoint: audit.checkpoint.and_then(checkpoint),
+            inconsistent_checkpoint: audit.inconsistent_checkpoint.and_then(checkpoint),
+            clock_offset_seconds: delivery.clock_offset_micros.map(|micros| (micros / 1000) as f64 / 1000.0),
+            last_error: delivery.last_error.or(audit.last_error.filter(|_| running)),
         })
+    }
+
+    fn rows(&self) -> Vec<(&'static str, Option<String>)> {
+        let tls = match (self.tls, &self.tls_pin) {
+            ("none", _) => "none".into(),
+            ("pinned", Some(pin)) => format!("pinned key {pin}"),
+            (_, Some(pin)) => format!("pinned key {pin}, or a trusted certificate"),
+            (_, None) => "a trusted certificate".into(),
+        };
+        let file =
+            self.following.as_ref().zip(self.offset).filter(|_| self.source.as_deref() == Some("file"));
+        let [stored, limit, waiting] = [self.spool_bytes, self.spool_limit, self.unacknowledged_bytes]
+            .map(|bytes| bytes as f64 / f64::from(1 << 20));
+        let challenge = self.challenge.as_ref().map(|challenge| {
+            let result =
+                challenge.passed.map_or("no result yet", |passed| if passed { "passed" } else { "FAILED" });
+            format!("answered {}, {result}", challenge.answered)
+        });
+        let inconsistent = self.inconsistent_checkpoint.as_ref().map(|offered| {
+            format!("the server's checkpoint of {} entries does not extend that one; run `sealtrace verify` there", offered.size)
+        });
+        vec![
+            (
+                "Source",
+                file.map(|(path, offset)| format!("{path}, sealed up to byte {offset}"))
+                    .or(self.source.clone()),
+            ),
+            ("Server", Some(self.server.clone())),
+            ("Server key", self.server_key.map(|key| key.to_string())),
+            ("TLS", Some(tls)),
+            ("Log", Some(format!("{} ({})", self.log, self.assurance))),
+            ("Blocks", Some(format!("{} sealed, {} not yet acknowledged", self.blocks, self.unacknowledged))),
+            ("Spool", Some(format!("{stored:.1} of {limit:.1} MiB, {waiting:.1} not yet acknowledged"))),
+            ("Last sealed", self.last_sealed.clone()),
+            (
+                "Receipt",
+                self.receipt
+                    .as_ref()
+                    .map(|receipt| format!("for {} blocks, signed {}", receipt.blocks, receipt.time)),
+            ),
+            ("Challenge", challenge),
+            ("Checkpoint", self.checkpoint.as_ref().map(|held| format!("of {} ledger entries", held.size))),
+            ("INCONSISTENT", inconsistent),
+            ("Clock", self.clock_offset_seconds.map(|offset| format!("{offset:+.1} s from the server's"))),
+            ("Last error", self.last_error.clone()),
+        ]
     }
 }
 
-fn iso_time(micros: i64) -> Option<String> {
-    Timestamp::from_microsecond(micros).ok().map(|time| format!("{time:.0}"))
+fn iso_time(micros: i64) -> String {
+    Timestamp::from_microsecond(micros).map_or_else(|_| micros.to_string(), |time| format!("{time:.0}"))
 }
 
 impl fmt::Display for Status {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let following = self.following.as_ref().zip(self.offset);
-        let rows = [
-            ("Server", Some(self.server.clone())),
-            ("Log", Some(self.log.to_string())),
-            ("Following", following.map(|(path, offset)| format!("{path}, sealed up to byte {offset}"))),
-            ("Blocks", Some(format!("{} sealed, {} not yet acknowledged", self.blocks, self.unacknowledged))),
-            ("Spool", Some(format!("{:.1} MiB", self.spool_bytes as f64 / f64::from(1 << 20)))),
-            ("Last sealed", self.last_sealed.clone()),
-            ("Last contact", self.last_contact.clone()),
-            ("Last error", self.last_error.clone()),
-        ];
-        write!(
-            out,
-            "The agent of {} is {}.",
-            printable(&self.name),
-            if self.running { "running" } else { "stopped" }
-        )?;
-        for (label, value) in rows {
+        let doing = match (self.running, self.enrolled) {
+            (true, true) => "running",
+            (true, false) => "running, but not yet enrolled",
+            (false, _) => "stopped",
+        };
+        write!(out, "The agent of {} is {doing}.", printable(&self.name))?;
+        for (label, value) in self.rows() {
             if let Some(value) = value {
                 write!(out, "\n  {label:<14}{}", printable(&value))?;
             }

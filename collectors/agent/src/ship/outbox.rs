@@ -1,4 +1,4 @@
-//! All that the sealing thread and the shipping thread share. The blocks themselves pass through the spool.
+//! All that the sealing thread and the shipping threads share. The blocks themselves pass through the spool.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,6 +11,8 @@ use crate::error::Error;
 struct Counts {
     sealed: u64,
     acknowledged: u64,
+    /// How many polls the server has answered.
+    polls: u64,
     /// Why the last attempt failed, if it did.
     trouble: Option<Error>,
 }
@@ -24,7 +26,7 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn new(sealed: u64, acknowledged: u64) -> Self {
-        let counts = Counts { sealed, acknowledged: acknowledged.min(sealed), trouble: None };
+        let counts = Counts { sealed, acknowledged: acknowledged.min(sealed), ..Counts::default() };
         Self { counts: Mutex::new(counts), ..Self::default() }
     }
 
@@ -68,10 +70,23 @@ impl Outbox {
         self.unsent().is_empty()
     }
 
-    pub fn wait_for_blocks(&self) -> Range<u64> {
-        let waited = self.changed.wait_while(self.counts(), |counts| counts.acknowledged >= counts.sealed);
-        let counts = waited.unwrap_or_else(PoisonError::into_inner);
-        counts.acknowledged..counts.sealed
+    /// Waits until block `number` is sealed, and returns how many are.
+    pub fn wait_for_block(&self, number: u64) -> u64 {
+        let waited = self.changed.wait_while(self.counts(), |counts| counts.sealed <= number);
+        waited.unwrap_or_else(PoisonError::into_inner).sealed
+    }
+
+    pub fn note_poll(&self) {
+        self.update(|counts| counts.polls += 1);
+    }
+
+    pub fn polls(&self) -> u64 {
+        self.counts().polls
+    }
+
+    /// Waits at most `timeout` for the server to have answered more than `polls` polls.
+    pub fn wait_for_poll(&self, polls: u64, timeout: Duration) {
+        drop(self.changed.wait_timeout_while(self.counts(), timeout, |counts| counts.polls == polls));
     }
 
     /// Waits at most `timeout` for all to be acknowledged, and says whether shipping is still under way.

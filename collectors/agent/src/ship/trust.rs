@@ -1,14 +1,20 @@
 //! Which addresses and certificates the agent entrusts its log to.
 
 use std::net::IpAddr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use rustls::CertificateError;
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use sealtrace_evidence::sha256;
 use ureq::http::Uri;
-use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig, parse_pem};
 
 use crate::error::{Error, Result};
-use crate::state::Endpoint;
+use crate::state::{Endpoint, Trust};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Target {
@@ -50,31 +56,130 @@ impl Target {
     }
 }
 
-pub fn tls_config(endpoint: &Endpoint) -> Result<TlsConfig> {
-    let roots: Vec<Certificate> = match &endpoint.ca {
-        Some(pem) => parse_pem(pem.as_bytes())
-            .filter_map(|item| if let Ok(PemItem::Certificate(root)) = item { Some(root) } else { None })
-            .collect(),
-        None => {
-            let system = rustls_native_certs::load_native_certs().certs;
-            system.iter().map(|root| Certificate::from_der(root).to_owned()).collect()
-        }
-    };
-    if roots.is_empty() {
-        let holder = if endpoint.ca.is_some() { "The --ca file" } else { "This system" };
-        return Err(Error::new(format!(
-            "{holder} has no certificates to trust; give --ca the server's authority as a PEM file."
-        )));
-    }
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is small and quick to build")]
-    let provider = rustls::crypto::ring::default_provider();
-    Ok(TlsConfig::builder()
-        .root_certs(RootCerts::new_with_certs(&roots))
-        .unversioned_rustls_crypto_provider(Arc::new(provider))
-        .build())
+/// Takes the pinned key under any name and date, or a certificate that an authority vouches for. Either way
+/// the server must sign the handshake with that key.
+#[derive(Debug)]
+pub struct Verifier {
+    pin: Option<String>,
+    authority: Option<Arc<WebPkiServerVerifier>>,
+    provider: Arc<CryptoProvider>,
+    /// The way that worked first, which is the only one from then on.
+    proven: OnceLock<Trust>,
 }
 
-pub fn tls_remedy(error: &rustls::Error) -> &'static str {
+impl Verifier {
+    pub fn new(endpoint: &Endpoint) -> Result<Arc<Self>> {
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is small and quick to build")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let pin = endpoint.tls_pin.clone().filter(|_| endpoint.trust != Some(Trust::Authority));
+        let mut authority = None;
+        if endpoint.trust != Some(Trust::Pinned) {
+            authority =
+                WebPkiServerVerifier::builder_with_provider(roots(endpoint), provider.clone()).build().ok();
+            if authority.is_none() && (endpoint.ca.is_some() || pin.is_none()) {
+                let holder = if endpoint.ca.is_some() { "The --ca file" } else { "This system" };
+                return Err(Error::new(format!(
+                    "{holder} has no certificates to trust; give --ca the server's authority as a PEM file."
+                )));
+            }
+        }
+        Ok(Arc::new(Self { pin, authority, provider, proven: OnceLock::new() }))
+    }
+
+    pub fn into_config(self: Arc<Self>) -> Arc<ClientConfig> {
+        let builder = ClientConfig::builder_with_provider(self.provider.clone());
+        let builder = builder.with_safe_default_protocol_versions().expect("ring has the default versions");
+        Arc::new(builder.dangerous().with_custom_certificate_verifier(self).with_no_client_auth())
+    }
+
+    pub fn proven(&self) -> Option<Trust> {
+        self.proven.get().copied()
+    }
+
+    /// The cause in brackets, and then what to do.
+    pub fn explain(&self, error: &rustls::Error) -> String {
+        match error {
+            rustls::Error::InvalidCertificate(CertificateError::ApplicationVerificationFailure) => {
+                "(its TLS key is not the pinned one); check the address, or give --ca the authority of its new certificate".into()
+            }
+            rustls::Error::InvalidCertificate(CertificateError::BadSignature) => {
+                "(a signature in the handshake is false); check the address, and what lies on the way".into()
+            }
+            rustls::Error::InvalidCertificate(_) if self.pin.is_some() => {
+                format!("(its TLS key is not the token's, and {error}); check the address, or {}", remedy(error))
+            }
+            _ => format!("({error}); {}", remedy(error)),
+        }
+    }
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer,
+        intermediates: &[CertificateDer],
+        name: &ServerName,
+        ocsp_response: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        let key = ParsedCertificate::try_from(certificate)?.subject_public_key_info();
+        let trust = match &self.authority {
+            _ if self.pin == Some(hex::encode(sha256(&[&key]))) => Some(Trust::Pinned),
+            Some(authority) => {
+                authority.verify_server_cert(certificate, intermediates, name, ocsp_response, now)?;
+                Some(Trust::Authority)
+            }
+            None => None,
+        };
+        match trust {
+            Some(trust) if *self.proven.get_or_init(|| trust) == trust => Ok(ServerCertVerified::assertion()),
+            _ => Err(CertificateError::ApplicationVerificationFailure.into()),
+        }
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls12_signature(
+            message,
+            certificate,
+            signature,
+            &self.provider.signature_verification_algorithms,
+        )
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls13_signature(
+            message,
+            certificate,
+            signature,
+            &self.provider.signature_verification_algorithms,
+        )
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.provider.signature_verification_algorithms.supported_schemes()
+    }
+}
+
+fn roots(endpoint: &Endpoint) -> Arc<RootCertStore> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(match &endpoint.ca {
+        Some(pem) => CertificateDer::pem_slice_iter(pem.as_bytes()).flatten().collect(),
+        None => rustls_native_certs::load_native_certs().certs,
+    });
+    Arc::new(roots)
+}
+
+fn remedy(error: &rustls::Error) -> &'static str {
     match error {
         rustls::Error::InvalidCertificate(fault) if format!("{fault:?}").contains("CaUsedAsEndEntity") => {
             "give the server a certificate with basicConstraints=CA:FALSE"
@@ -95,7 +200,7 @@ mod tests {
     use super::*;
 
     fn is_allowed(url: &str, allow_plain_http: bool) -> bool {
-        Target::of(&Endpoint { url: url.into(), ca: None, allow_plain_http }).is_ok()
+        Target::of(&Endpoint { url: url.into(), allow_plain_http, ..Endpoint::default() }).is_ok()
     }
 
     #[test]

@@ -85,6 +85,16 @@ impl Reader {
         Ok(None)
     }
 
+    /// How many bytes the blocks from `number` on take.
+    pub fn bytes_from(&self, number: u64) -> Result<u64> {
+        let Some(cursor) = self.seek(number)? else { return Ok(0) };
+        let firsts = segment::list(&self.path)?;
+        let holding = firsts.partition_point(|&first| first <= cursor.number).saturating_sub(1);
+        let length = |&first| fs::metadata(segment::path_of(&self.path, first)).map_or(0, |file| file.len());
+        let before = cursor.peek()?.map_or(0, |extent| extent.offset);
+        Ok(firsts[holding..].iter().map(length).sum::<u64>().saturating_sub(before))
+    }
+
     pub fn stored_bytes(&self) -> Result<u64> {
         let length = |first| fs::metadata(segment::path_of(&self.path, first)).map_or(0, |file| file.len());
         Ok(segment::list(&self.path)?.into_iter().map(length).sum())

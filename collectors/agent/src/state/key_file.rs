@@ -8,7 +8,8 @@
 //! slot (4096) = length (2) | saved sealer | zeros
 //! ```
 
-use std::fs::File;
+use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -63,6 +64,17 @@ impl KeyFile {
         self.write_slot(1 - self.active, &[])
     }
 
+    /// Overwrites both slots and removes the file, if there is one.
+    pub fn erase(path: &Path) -> Result<()> {
+        let file = match private_options().create(false).open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+            file => file.on("open", path)?,
+        };
+        let key_file = Self { path: path.to_owned(), file, active: 0 };
+        (0..2).try_for_each(|slot| key_file.write_slot(slot, &[]))?;
+        fs::remove_file(path).on("remove", path)
+    }
+
     fn write_slot(&self, index: usize, state: &[u8]) -> Result<()> {
         let mut slot = Zeroizing::new(vec![0; SLOT_BYTES]);
         slot[..2].copy_from_slice(&(state.len() as u16).to_be_bytes());
@@ -74,8 +86,6 @@ impl KeyFile {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
-
     use sealtrace_evidence::{Flags, SignerKind};
     use sealtrace_signer::BlockBuilder;
 

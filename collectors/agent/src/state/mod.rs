@@ -1,8 +1,12 @@
 //! The state folder. No file in it names the folder's own path, so it can be moved.
 
+mod contact;
 mod files;
+mod handovers;
 mod identity;
 mod key_file;
+mod machine;
+mod replacing;
 
 use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::ErrorKind;
@@ -11,10 +15,12 @@ use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::Duration;
 
+pub use contact::{Audit, Delivery, LastChallenge};
 pub use files::{private_options, sync_folder};
-pub use identity::{Endpoint, Identity};
+pub use handovers::Handovers;
+pub use identity::{Endpoint, Identity, Trust};
 pub use key_file::KeyFile;
-use serde::{Deserialize, Serialize};
+pub use machine::Machine;
 
 use crate::error::{Error, OnPath, Result};
 use crate::follow::Position;
@@ -24,22 +30,10 @@ const FORMAT_FILE: &str = "sealtrace-agent-format";
 const LOCK_FILE: &str = "lock";
 const IDENTITY_FILE: &str = "identity.json";
 const POSITIONS_FILE: &str = "positions.json";
-const DELIVERY_FILE: &str = "delivery.json";
 
 /// `status` holds the lock for a moment, and so does a process that is being killed.
 const LOCK_TRIES: u32 = 40;
 const LOCK_PAUSE: Duration = Duration::from_millis(50);
-
-/// What the server said last. Losing this only makes the agent send some blocks again.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Delivery {
-    /// The server holds every block numbered below this.
-    pub acknowledged: u64,
-    /// Microseconds since 1970.
-    pub last_contact: Option<i64>,
-    pub last_error: Option<String>,
-}
 
 #[derive(Clone)]
 pub struct State {
@@ -141,6 +135,10 @@ impl State {
         self.path.join("spool")
     }
 
+    pub fn handovers(&self) -> Handovers {
+        Handovers(self.path.join("handovers"))
+    }
+
     /// Present from the first attempt to enrol.
     pub fn identity(&self) -> Result<Option<Identity>> {
         files::read_json(&self.path.join(IDENTITY_FILE))
@@ -161,15 +159,6 @@ impl State {
 
     pub fn save_positions(&self, positions: &[Position]) -> Result<()> {
         files::replace(&self.path.join(POSITIONS_FILE), &files::to_json(&positions))
-    }
-
-    pub fn delivery(&self) -> Delivery {
-        files::read_json(&self.path.join(DELIVERY_FILE)).ok().flatten().unwrap_or_default()
-    }
-
-    /// Best effort: a full disk must not stop the shipping that would empty it.
-    pub fn note_delivery(&self, delivery: &Delivery) {
-        let _ = files::replace_unsynced(&self.path.join(DELIVERY_FILE), &files::to_json(delivery));
     }
 
     fn not_enrolled(&self) -> Error {
