@@ -14,6 +14,10 @@ CARGO_PROFILE_FLAG_release := --release
 # Tests take the quick build, unless that would replace the one that `make build` installed.
 TEST_PROFILE := $(if $(wildcard .venv/.release),release,debug)
 
+# musl, unlike glibc, resolves host names without loading anything, and its licence allows this.
+STATIC_TARGET := $(shell uname -m)-unknown-linux-musl
+SUITES := browser, differential, fleet or packaging
+
 # $(call need,PROGRAM,WHAT TO INSTALL)
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)." >&2; exit 2; }
 # $(call place,FROM,TO) renames, so that a running process keeps the file that it has open.
@@ -21,11 +25,11 @@ place = cp $(1) $(2).$$$$ && mv $(2).$$$$ $(2)
 
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: help run build test lint format e2e bench fuzz wheel engine openapi lock
-.PHONY: rust-tools browser-tools go-tools
+.PHONY: help run build test lint format e2e bench fuzz wheel agent-package engine openapi lock
+.PHONY: rust-tools browser-tools go-tools guest-tools
 
 help:
-	@sed -n 's/^\([a-z0-9]*\):.*## /make \1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z0-9-]*\):.*## /make \1\t/p' Makefile | expand -t 20
 
 run: build ## serve the sample case, and print a sign-in link
 	@test -e $(SAMPLE_DATA).imported -a -d $(SAMPLE_DATA) || \
@@ -36,12 +40,13 @@ run: build ## serve the sample case, and print a sign-in link
 build: $(WEB_APP) programs-release ## release builds, in .venv/bin
 	@touch .venv/.release
 
-test: browser-tools go-tools lint $(WEB_APP) programs-$(TEST_PROFILE) ## lint, types and every quick test
-	cargo test --locked --workspace --exclude sealtrace-engine
+test: browser-tools go-tools guest-tools lint $(WEB_APP) programs-$(TEST_PROFILE) ## lint, types and every quick test
+	cargo test --locked --workspace
 	npm --prefix frontend test
 	$(BIN)/pytest --numprocesses auto
 	$(MAKE) e2e SUITE=differential
 	$(MAKE) e2e SUITE=browser
+	SEALTRACE_SMOKE=1 $(MAKE) e2e SUITE=fleet
 
 lint: $(VENV) $(NODE_MODULES) rust-tools ## formatting, lint and type checks
 	$(call need,cargo-fmt,it with 'rustup component add rustfmt')
@@ -60,7 +65,7 @@ format: $(VENV) $(NODE_MODULES) rust-tools ## format all code
 	npm --prefix frontend run format
 	cargo fmt --all
 
-e2e: e2e-$(SUITE) ## one whole-system suite: SUITE=browser, differential or packaging
+e2e: e2e-$(SUITE) ## one whole-system suite: SUITE=browser, differential, fleet or packaging
 
 e2e-browser: browser-tools $(WEB_APP) programs-$(TEST_PROFILE)
 	$(BIN)/pytest e2e/browser
@@ -68,15 +73,18 @@ e2e-browser: browser-tools $(WEB_APP) programs-$(TEST_PROFILE)
 e2e-differential: go-tools programs-$(TEST_PROFILE)
 	$(BIN)/pytest e2e/differential
 
+e2e-fleet: guest-tools programs-$(TEST_PROFILE)
+	$(BIN)/pytest e2e/fleet
+
 e2e-packaging: wheel
 	$(call need,git,git)
 	$(BIN)/pytest e2e/packaging
 
 e2e-:
-	@echo "Name a suite: make e2e SUITE=browser, differential or packaging." >&2; exit 2
+	@echo "Name a suite: make e2e SUITE=$(SUITES)." >&2; exit 2
 
 e2e-%:
-	@echo "There is no suite $*; choose browser, differential or packaging." >&2; exit 2
+	@echo "There is no suite $*; choose $(SUITES)." >&2; exit 2
 
 bench: build ## the benchmarks; rewrites their table in the docs
 	$(BIN)/python -m e2e.bench
@@ -85,8 +93,18 @@ fuzz: rust-tools ## fuzz each parser
 	fuzz/run
 
 wheel: $(VENV) rust-tools ## a wheel and an sdist, in dist/
-	rm -rf dist
+	rm -f dist/*.whl dist/*.tar.gz
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m build --no-isolation --sdist --wheel
+
+agent-package: rust-tools ## the agent as a static program, a .deb and a .tgz, in dist/
+	$(call need,rustup,it from https://rustup.rs)
+	$(call need,musl-gcc,it with 'apt-get install musl-tools')
+	$(call need,dpkg-deb,dpkg)
+	rustup --quiet target add $(STATIC_TARGET)
+	cargo rustc --locked --release --target $(STATIC_TARGET) -p sealtrace-agent -- -C strip=symbols
+	rm -f dist/sealtrace-agent*
+	install -D $(TARGET)/$(STATIC_TARGET)/release/sealtrace-agent dist/sealtrace-agent
+	packaging/agent/build dist/sealtrace-agent dist
 
 engine: $(VENV) rust-tools ## a quick debug build of the Python extension alone
 	cargo build -p sealtrace-engine
@@ -133,3 +151,6 @@ browser-tools:
 
 go-tools:
 	$(call need,go,Go 1.21 or newer from https://go.dev/dl)
+
+guest-tools:
+	$(call need,qemu-system-x86_64,QEMU (apt-get install qemu-system-x86))
