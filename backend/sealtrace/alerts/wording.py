@@ -1,5 +1,6 @@
 """Titles, and the text that alerts take in and send out."""
 
+from sealtrace.alerts.schemas import Alert
 from sealtrace.errors import BadInput
 from sealtrace.evidence.schemas import Finding
 from sealtrace.evidence.wording import name_blocks
@@ -10,6 +11,15 @@ MAX_TEXT = 1000
 TITLES = {
     "silent": "Host has gone silent",
     "unanswered-challenge": "Challenge was not answered",
+    "missing-blocks": "Host's log cannot continue",
+    "re-enrolment": "Host's name was enrolled again",
+    "lower-assurance": "Host was enrolled again at a lower assurance",
+    "revoked-key": "Blocks were sealed by a revoked key",
+    "store-rolled-back": "Server's evidence was rolled back",
+    "conflicting-checkpoint": "Host holds a checkpoint of another ledger",
+    "disk-low": "Server's disk is nearly full",
+    "spool-filling": "Host's spool is filling",
+    "clock-offset": "Host's clock is off",
     "gap": "Events were lost before sealing",
     "more-gaps": "Events were lost many times",
     "recovery": "Agent did not stop cleanly",
@@ -22,6 +32,11 @@ TITLES = {
     "missing-conflict": "Proof of a second history is gone",
     "damaged-head": "Record of a log's end is damaged",
     "unknown-log": "Log is unknown to the database",
+    "ledger-altered": "Ledger entries were changed",
+    "ledger-rolled-back": "Ledger was cut short or rewritten",
+    "checkpoint-forged": "Stored checkpoint is not this server's",
+    "checkpoint-missing": "Newest checkpoint's file is gone",
+    "server-key": "Server's key is lost or was swapped",
     "alerts-unstored": "Alerts cannot be stored",
     "channel-failing": "Alerts are not being delivered",
 }
@@ -59,7 +74,7 @@ def checked_reason(reason: str) -> str:
     return printable(reason)
 
 
-def facts(finding: Finding) -> dict[str, str]:
+def facts(finding: Finding | Alert) -> dict[str, str]:
     """What a person needs beside the message, by label."""
     blocks, after, before = finding["blocks"], finding["after"], finding["before"]
     span = " ".join(filter(None, (after and f"from {after}", before and f"until {before}")))

@@ -8,8 +8,9 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from sealtrace.api.dependencies import Folder
-from sealtrace.fleet import enrolment, uploads
-from sealtrace.fleet.repository import Agent, Token
+from sealtrace.fleet import tokens, uploads
+from sealtrace.fleet.live import LiveHost
+from sealtrace.fleet.repository import Token
 
 
 def _bearer(request: Request) -> str:
@@ -18,12 +19,20 @@ def _bearer(request: Request) -> str:
 
 
 def _token(folder: Folder, request: Request) -> Token:
-    return enrolment.identify_token(folder, _bearer(request))
+    return tokens.identify_token(folder, _bearer(request))
 
 
-def _agent(folder: Folder, request: Request) -> Agent:
+def _usable_token(folder: Folder, request: Request) -> Token:
+    token = _token(folder, request)
+    tokens.check_usable(token)
+    return token
+
+
+async def _agent(folder: Folder, request: Request) -> LiveHost:
     return uploads.identify_agent(folder, _bearer(request))
 
 
+#: A token that is not revoked, though it may be used up or expired.
 TokenHolder = Annotated[Token, Depends(_token)]
-EnrolledAgent = Annotated[Agent, Depends(_agent)]
+UsableToken = Annotated[Token, Depends(_usable_token)]
+EnrolledAgent = Annotated[LiveHost, Depends(_agent)]

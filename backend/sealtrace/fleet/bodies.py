@@ -1,4 +1,4 @@
-"""Reads agents' requests in bounded memory."""
+"""Reads agents' requests in bounded memory and time."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -6,10 +6,17 @@ from contextlib import asynccontextmanager
 
 from fastapi import Request
 
-from sealtrace.errors import TooLarge, Unavailable
+from sealtrace.errors import SealtraceError, TooLarge, Unavailable
 
 # A host that loses power in mid-request never closes its connection.
-STALL_SECONDS = 60
+STALL_SECONDS = 30
+LONGEST_SECONDS = 600
+#: Of each body, this much is outside the budget, so that backlogs cannot crowd out live blocks.
+FREE_BYTES = 128 << 10
+
+
+class Stalled(SealtraceError):
+    status = 408
 
 
 class BodyBudget:
@@ -25,29 +32,34 @@ class BodyBudget:
         if declared.isdecimal() and int(declared) > limit:
             raise _too_large(limit)
         chunks: list[bytes] = []
-        held, stream = 0, request.stream()
+        size, charged, stream = 0, 0, request.stream()
+        deadline = asyncio.get_running_loop().time() + LONGEST_SECONDS
         try:
-            while chunk := await _next_chunk(stream):
-                if held + len(chunk) > limit:
+            while chunk := await _next_chunk(stream, deadline):
+                size += len(chunk)
+                if size > limit:
                     raise _too_large(limit)
-                if len(chunk) > self.left:
-                    raise Unavailable("The server is busy with other uploads; try again shortly.")
-                self.left -= len(chunk)
-                held += len(chunk)
+                cost = max(size - FREE_BYTES, 0) - charged
+                if cost > self.left:
+                    busy = "The server is busy with other uploads; try again shortly."
+                    raise Unavailable(busy, retry_after=2)
+                self.left -= cost
+                charged += cost
                 chunks.append(chunk)
             body = b"".join(chunks)
             chunks.clear()
             yield body
         finally:
-            self.left += held
+            self.left += charged
 
 
-async def _next_chunk(stream: AsyncIterator[bytes]) -> bytes:
+async def _next_chunk(stream: AsyncIterator[bytes], deadline: float) -> bytes:
+    stalled_at = asyncio.get_running_loop().time() + STALL_SECONDS
     try:
-        async with asyncio.timeout(STALL_SECONDS):
+        async with asyncio.timeout_at(min(stalled_at, deadline)):
             return await anext(stream, b"")
     except TimeoutError:
-        raise Unavailable(f"The request stalled for {STALL_SECONDS} s; send it again.") from None
+        raise Stalled("The request's body came too slowly; send it again.") from None
 
 
 def _too_large(limit: int) -> TooLarge:

@@ -1,95 +1,84 @@
-"""Tokens, and what they let an agent do: start a log of its own."""
+"""What a token lets an agent do: start a log of its own."""
 
 import re
-import secrets
-import time
 from hashlib import sha256
 
 from sqlalchemy import Connection
 
-from sealtrace.clock import iso_second
-from sealtrace.errors import BadInput, Conflict, Unauthorized
+from sealtrace.actor import acting_as
+from sealtrace.alerts.service import raise_findings
+from sealtrace.errors import BadInput, Conflict
 from sealtrace.evidence import repository as logs
 from sealtrace.evidence.models import Log
+from sealtrace.evidence.schemas import Finding
 from sealtrace.evidence.service import add_agent_log
-from sealtrace.fleet import repository
-from sealtrace.fleet.repository import Token
-from sealtrace.fleet.schemas import (
-    DEFAULT_TOKEN_SECONDS,
-    DEFAULT_TOKEN_USES,
-    Enrolment,
-    EnrolmentRequest,
-    EnrolmentToken,
-    TokenRequest,
-)
+from sealtrace.fleet import incidents, messages, repository, tokens, wording
+from sealtrace.fleet.live import Fleet
+from sealtrace.fleet.repository import Agent, Token
+from sealtrace.fleet.schemas import Enrolment, EnrolmentRequest
 from sealtrace.folder import DataFolder
+from sealtrace.ledger.service import record
 from sealtrace.text import printable
 
-MAX_USES = 1_000_000
-MAX_DAYS = 3650
 MAX_NAME_CHARACTERS = 253
 KEY_RECORD_BYTES = 60
+#: From weakest to strongest.
+ASSURANCES = ("server", "software", "sgx-simulated", "sgx")
 
-_NEW_TOKEN = "run `sealtrace hosts token` for a new one"
-
-
-def create_token(folder: DataFolder, request: TokenRequest) -> EnrolmentToken:
-    uses = request.get("uses", DEFAULT_TOKEN_USES)
-    seconds = request.get("expires_in_seconds", DEFAULT_TOKEN_SECONDS)
-    if not 1 <= uses <= MAX_USES:
-        raise BadInput(f"A token cannot have {uses} uses; choose from 1 to {MAX_USES:,}.")
-    if not 1 <= seconds <= MAX_DAYS * 86400:
-        raise BadInput(f"A token cannot last that long; choose from 1 second to {MAX_DAYS} days.")
-    # Hex, because a secret that starts with a dash would read as a flag.
-    secret, now = secrets.token_hex(32), int(time.time())
-    with folder.transaction() as connection:
-        repository.add_token(connection, secret, uses, now, now + seconds)
-    return {"token": secret, "uses": uses, "expires_at": iso_second(now + seconds)}
-
-
-def identify_token(folder: DataFolder, secret: str) -> Token:
-    """A spent or expired token passes here, as it may still repeat an enrolment."""
-    with folder.reading() as connection:
-        return _known_token(connection, repository.digest(secret))
+# The tag, version 1, algorithm 1, the signer `software`, a depth, and a batch that starts at 0.
+_FIRST_KEY_RECORD = re.compile(rb"sealtrace keys\0\0\x01\x01\x02[\0-\x10]\0{8}")
 
 
 def enrol(folder: DataFolder, token: Token, request: EnrolmentRequest) -> Enrolment:
     """The same request again gets the same answer, and does not spend the token twice."""
-    name = _checked_name(request["name"])
-    log_id = sha256(_from_hex(request["key_record"], KEY_RECORD_BYTES, "key_record")).hexdigest()
+    fleet, name = folder.shared(Fleet), _checked_name(request["name"])
     credential_digest = _from_hex(request["credential_sha256"], 32, "credential_sha256")
-    with folder.transaction() as connection:
-        agent = repository.find_agent(connection, credential_digest)
-        if agent and agent.log == log_id:
-            log = _repeated(connection, log_id, name)
-        else:
-            # Read again: another enrolment may have taken the last use meanwhile.
-            _check_usable(_known_token(connection, token.digest))
-            if agent:
-                raise Conflict("That credential is another log's; enrol with a new state folder.")
-            log = add_agent_log(connection, log_id, name)
-            repository.add_agent(connection, log_id, credential_digest, token)
-        earlier = repository.count_earlier_enrolments(connection, name, log.number)
-    return {"name": name, "log": log_id, "earlier_enrolments": earlier}
+    agent = Agent(_log_id(request["key_record"]), credential_digest, token.number)
+    with acting_as(f"agent:{name}"):
+        with folder.transaction() as connection:
+            if known := repository.find_agent(connection, credential_digest):
+                log = _repeated(connection, known, agent, name)
+            else:
+                # Read again: another enrolment may have taken the last use meanwhile.
+                tokens.check_usable(tokens.known_token(connection, token.digest))
+                log = _register(connection, agent, name)
+            earlier = repository.earlier_holders(connection, log)
+            found = incidents.findings(connection, log)
+        fleet.add(known or agent, log)
+        raise_findings(folder, found)
+    receipt = messages.receipt(folder, log, fleet.clock.now()).hex()
+    return {"name": name, "log": log.id, "earlier_enrolments": len(earlier), "receipt": receipt}
 
 
-def _known_token(connection: Connection, digest: bytes) -> Token:
-    if token := repository.find_token(connection, digest):
-        return token
-    raise Unauthorized(f"The enrolment token is missing, or is not this server's; {_NEW_TOKEN}.")
+def _register(connection: Connection, agent: Agent, name: str) -> Log:
+    log = add_agent_log(connection, agent.log, name)
+    repository.add_agent(connection, agent)
+    earlier = repository.earlier_holders(connection, log)
+    record(
+        connection,
+        "host.enrol",
+        log=log.id,
+        host=name,
+        assurance=log.assurance,
+        token=agent.token,
+        earlier_enrolments=len(earlier),
+    )
+    if earlier:
+        incidents.add(connection, log.id, _suspicion(log, earlier, agent.token))
+    return log
 
 
-def _check_usable(token: Token) -> None:
-    if token.used >= token.uses:
-        raise Unauthorized(f"The enrolment token is used up; {_NEW_TOKEN}.")
-    if time.time() >= token.expires_at:
-        raise Unauthorized(
-            f"The enrolment token expired at {iso_second(token.expires_at)}; {_NEW_TOKEN}."
-        )
+def _suspicion(log: Log, earlier: list[Log], token: int) -> Finding:
+    strongest = max(earlier, key=lambda other: ASSURANCES.index(other.assurance))
+    if ASSURANCES.index(strongest.assurance) > ASSURANCES.index(log.assurance):
+        return wording.lower_assurance(log, strongest, token)
+    return wording.re_enrolment(log, earlier[-1], token)
 
 
-def _repeated(connection: Connection, log_id: str, name: str) -> Log:
-    log = logs.find(connection, log_id)
+def _repeated(connection: Connection, known: Agent, asked: Agent, name: str) -> Log:
+    if known.log != asked.log:
+        raise Conflict("That credential is another log's; enrol with a new state folder.")
+    log = logs.find(connection, known.log)
     assert log, "a foreign key ties each agent to its log"
     if log.host != name:
         raise Conflict(
@@ -107,6 +96,16 @@ def _checked_name(name: str) -> str:
             "choose another with --name."
         )
     return name
+
+
+def _log_id(key_record: str) -> str:
+    encoded = _from_hex(key_record, KEY_RECORD_BYTES, "key_record")
+    if not _FIRST_KEY_RECORD.match(encoded):
+        raise BadInput(
+            "The request's key_record is not the first of a software signer; "
+            "if the agent is newer than this server, upgrade the server."
+        )
+    return sha256(encoded).hexdigest()
 
 
 def _from_hex(text: str, length: int, field: str) -> bytes:

@@ -9,6 +9,10 @@ from sqlalchemy.dialects.sqlite import insert
 from sealtrace.database.tables import metadata
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import Finding
+from sealtrace.fleet.repository import agents
+
+SILENT, UNANSWERED, MISSING_BLOCKS = "silent", "unanswered-challenge", "missing-blocks"
+UNTIL_RETURN = (SILENT, UNANSWERED, MISSING_BLOCKS)
 
 incidents = sa.Table(
     "host_incidents",
@@ -36,7 +40,13 @@ def remove(connection: sa.Connection, log_id: str, kind: str) -> None:
     connection.execute(incidents.delete().filter_by(log=log_id, kind=kind))
 
 
-def kinds(connection: sa.Connection) -> list[tuple[str, str]]:
-    """Each (log, kind) that has an incident."""
-    query = sa.select(incidents.c.log, incidents.c.kind).distinct()
-    return list(connection.execute(query).tuples())
+def lasting_until_return(connection: sa.Connection) -> list[tuple[str, str, int]]:
+    """The log, kind and block of each."""
+    query = sa.select(incidents.c.log, incidents.c.kind, incidents.c.block)
+    return list(connection.execute(query.where(incidents.c.kind.in_(UNTIL_RETURN))).tuples())
+
+
+def revoked_from(connection: sa.Connection, log_id: str) -> int | None:
+    """The first block that the log's key is not trusted for."""
+    revocation = connection.scalar(sa.select(agents.c.revocation).filter_by(log=log_id))
+    return revocation["from_block"] if revocation else None

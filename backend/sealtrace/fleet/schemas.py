@@ -242,9 +242,3 @@ class News(TypedDict):
     result: str | None
     checkpoint: str | None
     consistency: list[str]
-
-
-class HostProblem(TypedDict):
-    code: Literal["conflict", "missing-blocks"]
-    block: int
-    message: str

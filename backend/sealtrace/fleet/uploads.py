@@ -1,94 +1,157 @@
 """Takes blocks from an enrolled agent. Nothing here waits for the index."""
 
-import logging
-import time
-from collections.abc import Iterator
-
-from sealtrace import _engine
-from sealtrace.errors import BadInput, Conflict, TooLarge, Unauthorized
+from sealtrace.alerts.service import raise_findings
+from sealtrace.errors import BadInput, Conflict, Forbidden, Unauthorized, Unavailable, explain
 from sealtrace.evidence.models import Accepted
 from sealtrace.evidence.service import accept_blocks
-from sealtrace.fleet import repository, wording
-from sealtrace.fleet.repository import Agent
-from sealtrace.fleet.schemas import Acknowledgement, HostProblem
+from sealtrace.fleet import alarms, challenges, health, marks, messages, rollback, wording
+from sealtrace.fleet.coverage import LATE_SECONDS, Coverage
+from sealtrace.fleet.live import RETURN_SECONDS, Fleet, LiveHost
+from sealtrace.fleet.schemas import Acknowledgement
 from sealtrace.folder import DataFolder
 
-MAX_DECOMPRESSED_BYTES = 64 << 20
-# Noting every contact would cost one more sync for each block.
-CONTACT_PRECISION_SECONDS = 10
-
-logger = logging.getLogger(__name__)
+LOW_DISK_RETRY_SECONDS = 5
 
 
-def identify_agent(folder: DataFolder, credential: str) -> Agent:
-    with folder.reading() as connection:
-        agent = repository.find_agent(connection, repository.digest(credential))
-    if agent is None:
+def identify_agent(folder: DataFolder, credential: str) -> LiveHost:
+    host = folder.shared(Fleet).holder_of(credential)
+    if host is None:
         raise Unauthorized(
-            "This server knows no agent with that credential; "
-            "check the server's address, or enrol with a new state folder."
+            "This server knows no agent with that credential; check the server's address, or, if "
+            "it was restored from a backup older than this enrolment, run "
+            "`sealtrace-agent enrol --replace` with a new token."
         )
-    return agent
+    refuse_revoked(host)
+    return host
+
+
+def refuse_revoked(host: LiveHost) -> None:
+    # The reason stays with the admins: whoever has the key may be the reason.
+    if host.is_revoked:
+        raise Forbidden(
+            "This host's key is revoked; ask the server's admin for a new token, "
+            "and run `sealtrace-agent enrol --replace`.",
+            code="revoked",
+        )
+
+
+def excuse(folder: DataFolder, host: LiveHost) -> None:
+    """We have turned the host away, so its silence until it tries again is our own doing."""
+    host.excused_until = folder.shared(Fleet).clock.steady() + RETURN_SECONDS
 
 
 def upload(
-    folder: DataFolder, agent: Agent, body: bytes, lacks_from: int | None = None
+    folder: DataFolder,
+    host: LiveHost,
+    body: bytes,
+    *,
+    lacks_from: int | None = None,
+    bridge: int = 0,
+    receipt: str | None = None,
 ) -> Acknowledgement:
-    """Store blocks in the agent's log, in order, up to the first that does not continue it."""
-    for number, block in _split(body):
-        receipt = accept_blocks(folder, agent.log, block)
-        if receipt.outcome == "refused":
-            raise BadInput(
-                f"Block {number} is refused ({receipt.reason}); "
-                "check the host's disk, and whatever lies between it and the server."
-            )
-        if receipt.outcome == "conflict":
-            raise _report_conflict(folder, agent, receipt, number)
-        if receipt.outcome == "ahead":
-            if lacks_from == receipt.log.blocks:
-                raise _report_missing(folder, agent, receipt)
-            break
-    still_missing = agent.missing_from if agent.missing_from == receipt.log.blocks else None
-    _note_contact(folder, agent, still_missing)
-    return {"log": agent.log, "blocks": receipt.log.blocks}
+    """Store blocks in the host's log, in order, up to the first that does not continue it.
+
+    The body's first `bridge` bytes are handover seals. `receipt` is the highest that it holds.
+    """
+    fleet = folder.shared(Fleet)
+    if bridge >= len(body):
+        raise BadInput("The upload has no block in it; send at least one.")
+    with host.writing:
+        refuse_revoked(host)
+        try:
+            if doubtful := rollback.doubtful_receipt(host, receipt):
+                rollback.check_receipt(folder, host, doubtful)
+            _refuse_if_disk_is_low(folder)
+            accepted = accept_blocks(folder, host.log.id, body[bridge:], lacks_from, body[:bridge])
+        except Exception as error:
+            if (known := explain(error)) and known.status >= 500:
+                excuse(folder, host)
+            raise
+        with fleet.lock:
+            was_running = host.is_running
+            _take_note(folder, host, accepted)
+            if host.is_running != was_running or host.unsaved.rule_lines is not None:
+                fleet.save_soon = True
+    if accepted.findings:
+        raise_findings(folder, accepted.findings)
+    _refuse_unless_continued(folder, host, accepted, lacks_from)
+    signed = messages.receipt(folder, accepted.log, fleet.clock.now())
+    return {"log": host.log.id, "blocks": accepted.log.blocks, "receipt": signed.hex()}
 
 
-def _split(body: bytes) -> Iterator[tuple[int, bytes]]:
-    measures = _engine.measure_blocks(body)
-    if not measures:
-        raise BadInput("The upload is empty; send at least one block.")
-    if sum(decompressed for _, _, decompressed in measures) > MAX_DECOMPRESSED_BYTES:
-        raise TooLarge(
-            f"An upload holds at most {MAX_DECOMPRESSED_BYTES >> 20} MiB once decompressed; "
-            "send fewer blocks."
+def _refuse_if_disk_is_low(folder: DataFolder) -> None:
+    if health.is_disk_low(folder):
+        raise Unavailable(
+            "The server's disk is nearly full; blocks wait in the spool until space is freed.",
+            retry_after=LOW_DISK_RETRY_SECONDS,
         )
-    start = 0
-    for number, length, _ in measures:
-        yield number, body[start : start + length]
-        start += length
 
 
-def _report_conflict(folder: DataFolder, agent: Agent, receipt: Accepted, number: int) -> Conflict:
-    with folder.transaction() as connection:
-        repository.note_conflict(connection, agent.log, number)
-    return _told(receipt, wording.conflict(number), is_news=agent.conflict_at is None)
+def _take_note(folder: DataFolder, host: LiveHost, accepted: Accepted) -> None:
+    clock, seen, trail = folder.shared(Fleet).clock, host.seen, host.unsaved.trail
+    now, steady = clock.now(), clock.steady()
+    host.log, host.blocks = accepted.log, accepted.log.blocks
+    seen.contact, host.changed = now, True
+    if accepted.outcome in ("conflict", "forged"):
+        challenges.fail(host, "The host sent a block that contradicts its log.")
+    if not accepted.blocks:
+        return
+    if accepted.lost:
+        challenges.notice_hole(host, accepted.lost)
+    for block in accepted.blocks:
+        if seen.coverage is None:
+            seen.coverage = Coverage.begin(block, now, trail)
+        else:
+            after_hole = accepted.lost is not None and accepted.lost["last"] + 1 == block.number
+            seen.coverage.add(block, now, trail, after_hole=after_hole)
+        if block.marks:
+            challenges.take_response(folder, host, block, steady)
+            if rules := marks.rules(block):
+                seen.rules, host.unsaved.rule_lines = rules
+    assert seen.coverage
+    host.quiet = host.excused_until = 0
+    host.count_events(sum(block.events for block in accepted.blocks), steady)
+    seen.lag = now - seen.coverage.until
+    if seen.report and not seen.coverage.is_behind:
+        # Finer, unless the host's clock has jumped since its last report.
+        by_clock = now - seen.coverage.host_time + seen.report.clock_offset
+        seen.lag = by_clock if 0 <= by_clock <= LATE_SECONDS else seen.lag
+    challenges.notice_progress(host, steady)
 
 
-def _report_missing(folder: DataFolder, agent: Agent, receipt: Accepted) -> Conflict:
-    needed = receipt.log.blocks
-    _note_contact(folder, agent, needed)
-    return _told(receipt, wording.missing_blocks(needed), is_news=agent.missing_from != needed)
-
-
-def _told(receipt: Accepted, problem: HostProblem, *, is_news: bool) -> Conflict:
-    if is_news:
-        logger.warning("%s: %s", receipt.log.host, problem["message"])
-    return Conflict(problem["message"], code=problem["code"], block=problem["block"])
-
-
-def _note_contact(folder: DataFolder, agent: Agent, missing_from: int | None) -> None:
-    now = int(time.time())
-    is_recent = abs(now - (agent.last_contact or 0)) < CONTACT_PRECISION_SECONDS
-    if not is_recent or missing_from != agent.missing_from:
-        with folder.transaction() as connection:
-            repository.note_contact(connection, agent.log, now, missing_from)
+def _refuse_unless_continued(
+    folder: DataFolder, host: LiveHost, accepted: Accepted, lacks_from: int | None
+) -> None:
+    block, log = accepted.block, accepted.log
+    match accepted.outcome:
+        case "refused":
+            raise BadInput(
+                f"{'The upload' if block is None else f'Block {block}'} is refused "
+                f"({accepted.reason}); check the host's disk, and whatever lies between it and "
+                "the server."
+            )
+        case "conflict":
+            raise Conflict(
+                f"The host's key signed two different histories at block {block}, as a cloned or "
+                "rolled-back state folder does, and the server keeps both; "
+                "find out why, then run `sealtrace-agent enrol --replace`.",
+                code="conflict",
+                block=block,
+            )
+        case "forged":
+            raise Conflict(
+                f"Block {block} is signed with a key that belongs to a later block, and the server "
+                "keeps it as proof; treat the host as broken into.",
+                code="forged",
+                block=block,
+            )
+        case "ahead" if lacks_from == log.blocks:
+            fleet = folder.shared(Fleet)
+            with fleet.judging:
+                alarms.sound(folder, host, wording.missing_blocks(log, fleet.clock.now()))
+            raise Conflict(
+                f"The server needs block {log.blocks} next, and the host's spool no longer has it; "
+                "restore the spool, or run `sealtrace-agent enrol --replace`.",
+                code="missing-blocks",
+                block=log.blocks,
+            )

@@ -30,6 +30,9 @@ class Job:
 
 
 JOBS = [
+    Job("fleet.watchdog", "watch", 0.25),
+    Job("alerts.announcing", "announce", 1),
+    Job("delivery.dispatch", "deliver", 1),
     Job("auth.failures", "sum_up", 600),
     Job("ledger.checkpoints", "publish", 60),
     Job("index.health", "follow", 0.5),

@@ -14,6 +14,7 @@ from fastapi import FastAPI
 from sealtrace.api.app import create_app
 from sealtrace.durable import write_private_file
 from sealtrace.evidence.service import recover_agent_logs
+from sealtrace.fleet import polls, saving
 from sealtrace.folder import SERVER_FILE, DataFolder
 from sealtrace.web.address import url_of
 from sealtrace.web.connections import KEEP_ALIVE_SECONDS, Door
@@ -36,6 +37,10 @@ class _Server(uvicorn.Server):
         self.force_exit = self.should_exit
         self.should_exit = True
         self.folder.progress.cancel()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        polls.release(self.folder)
+        await super().shutdown(sockets)
 
 
 def configure(app: FastAPI, door: Door) -> uvicorn.Config:
@@ -82,6 +87,7 @@ def serve(
         on_ready(url)
         with running_jobs(folder):
             server.run([listener])
+        saving.save(folder)
     finally:
         (folder.path / SERVER_FILE).unlink(missing_ok=True)
 

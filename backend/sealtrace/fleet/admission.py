@@ -1,0 +1,79 @@
+"""Bounds on what agents' requests may hold, so that no host can starve the others.
+
+Only the event loop's thread uses these.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+
+from anyio import CapacityLimiter
+
+from sealtrace.errors import TooManyRequests, Unavailable
+from sealtrace.fleet.bodies import BodyBudget
+from sealtrace.folder import DataFolder
+
+UPLOAD_BYTES = 16 << 20
+UPLOAD_THREADS = 16
+RETRY_SECONDS = 1
+
+
+class Slots:
+    """Requests under way: at most `each` of one caller's, and `total` in all."""
+
+    def __init__(self, what: str, each: int, total: int) -> None:
+        self.what, self.each, self.left = what, each, total
+        self._held: Counter[Hashable] = Counter()
+
+    @contextmanager
+    def taken_by(self, caller: Hashable) -> Iterator[None]:
+        if self._held[caller] >= self.each:
+            raise TooManyRequests(
+                f"This credential has {self.each} {self.what} under way; wait for one to end.",
+                retry_after=RETRY_SECONDS,
+            )
+        if self.left <= 0:
+            raise Unavailable(
+                f"The server is busy with other {self.what}; try again shortly.",
+                retry_after=RETRY_SECONDS,
+            )
+        self._held[caller] += 1
+        self.left -= 1
+        try:
+            yield
+        finally:
+            self._held[caller] -= 1
+            self.left += 1
+
+
+class Pace:
+    """Lets each caller make `burst` requests at once, and `per_second` after that."""
+
+    def __init__(self, what: str, per_second: int, burst: int) -> None:
+        self.what, self.per_second, self.burst = what, per_second, burst
+        self._paid_until: dict[Hashable, float] = {}
+
+    def check(self, caller: Hashable) -> None:
+        now = time.monotonic()
+        paid_until = max(self._paid_until.get(caller, now), now) + 1 / self.per_second
+        if paid_until - now > self.burst / self.per_second:
+            raise TooManyRequests(
+                f"A host may send {self.per_second} {self.what} a second; slow down.",
+                retry_after=RETRY_SECONDS,
+            )
+        self._paid_until[caller] = paid_until
+
+
+class Admission:
+    """Get it with `folder.shared(Admission)`."""
+
+    def __init__(self, _: DataFolder) -> None:
+        # More than one each, as a request whose connection broke holds its slot until it times out.
+        self.uploads = Slots("uploads", each=2, total=1024)
+        self.polls = Slots("polls", each=4, total=8192)
+        self.enrolments = Slots("enrolments", each=256, total=512)
+        self.poll_pace = Pace("polls", per_second=20, burst=100)
+        self.bodies = BodyBudget(16 * UPLOAD_BYTES)
+        # Threads of their own, so that a fleet returning from an outage locks out no analyst.
+        self.threads = CapacityLimiter(UPLOAD_THREADS)

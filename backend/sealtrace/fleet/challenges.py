@@ -1,0 +1,112 @@
+"""Custos's centralised audit: a signed challenge, a signed response, and a signed result.
+
+The response is a new block that holds the challenge. Its signature and its link to the blocks
+before it show that the host had sealed exactly these when it heard the nonce.
+
+Those that take a `LiveHost` need `Fleet.lock`.
+"""
+
+import os
+
+from sealtrace.actor import current_actor
+from sealtrace.errors import Conflict
+from sealtrace.evidence.models import BlockNote
+from sealtrace.evidence.schemas import BlockSpan
+from sealtrace.evidence.wording import name_blocks
+from sealtrace.fleet import marks, messages, repository
+from sealtrace.fleet.live import Fleet, LiveHost, OpenChallenge
+from sealtrace.fleet.schemas import Challenge, ChallengeList
+from sealtrace.fleet.wording import moment
+from sealtrace.folder import DataFolder
+from sealtrace.ledger.service import note
+
+#: A backlog excuses a host for no longer, however it trickles.
+LONGEST_DRAIN_SECONDS = 3600
+
+
+def demand(folder: DataFolder, log_id: str | None) -> list[tuple[LiveHost, OpenChallenge]]:
+    """Challenge one host now, or all that are in service. The watchdog keeps the time."""
+    fleet = folder.shared(Fleet)
+    if log_id is None:
+        hosts = [host for host in fleet.hosts() if not host.revocation]
+    else:
+        hosts = [fleet.host(log_id)]
+        if hosts[0].revocation:
+            raise Conflict(f"{hosts[0].name} is out of service, so it takes no challenges.")
+    note(folder, "host.challenge", log=log_id, hosts=len(hosts))
+    with fleet.lock:
+        return [(host, issue(fleet, host, on_demand=True)) for host in hosts]
+
+
+def list_challenges(folder: DataFolder, log_id: str) -> ChallengeList:
+    """Newest first."""
+    fleet = folder.shared(Fleet)
+    host = fleet.host(log_id)
+    with fleet.judging, folder.reading() as connection:
+        saved = repository.list_challenges(connection, log_id)
+        with fleet.lock:
+            pending = [host.challenge.shown] if host.challenge else []
+            return {"challenges": [*pending, *reversed(host.unsaved.challenges), *saved]}
+
+
+def issue(fleet: Fleet, host: LiveHost, *, on_demand: bool) -> OpenChallenge:
+    """A host has one open challenge. A person's takes the place of the timer's."""
+    if host.challenge and (host.challenge.shown["on_demand"] or not on_demand):
+        return host.challenge
+    shown = Challenge(
+        id=os.urandom(32).hex(),
+        log=host.log.id,
+        host=host.name,
+        status="pending",
+        on_demand=on_demand,
+        issued_at=moment(fleet.clock.now()),
+        issued_by=current_actor() if on_demand else "server",
+        first=host.blocks,
+        block=None,
+        seconds=None,
+        reason=None,
+    )
+    host.challenge = OpenChallenge(shown, fleet.clock.steady())
+    host.wake()
+    return host.challenge
+
+
+def take_response(folder: DataFolder, host: LiveHost, block: BlockNote, steady: float) -> None:
+    """Pass the open challenge, if this newly stored block holds it as we signed it."""
+    for sealed in marks.details(block, marks.Event.CHALLENGE):
+        sent, challenge = messages.read_challenge(sealed, host.log.id), host.challenge
+        if not (sent and challenge and sent.nonce == challenge.nonce):
+            continue
+        if block.number >= challenge.shown["first"] and messages.is_ours(folder, sent):
+            assert host.seen.coverage, "it has this very block"
+            host.seen.coverage.prove_fresh(sent.time, host.unsaved.trail)
+            host.seen.answered = block.number
+            seconds = round(steady - challenge.issued, 3)
+            passed: Challenge = {**challenge.shown, "status": "passed", "block": block.number}
+            _decide(host, challenge, {**passed, "seconds": seconds})
+
+
+def notice_hole(host: LiveHost, lost: BlockSpan) -> None:
+    fail(host, f"The host no longer has {name_blocks(lost)}.")
+
+
+def notice_progress(host: LiveHost, steady: float) -> None:
+    """After an upload with new blocks, none of which answered."""
+    if not (challenge := host.challenge):
+        return
+    if not (challenge.shown["on_demand"] or host.is_running):
+        host.challenge = None
+    elif host.has_backlog and steady - challenge.issued < LONGEST_DRAIN_SECONDS:
+        challenge.waited = 0
+
+
+def fail(host: LiveHost, reason: str) -> None:
+    if challenge := host.challenge:
+        _decide(host, challenge, {**challenge.shown, "status": "failed", "reason": reason})
+
+
+def _decide(host: LiveHost, challenge: OpenChallenge, decided: Challenge) -> None:
+    challenge.shown = host.result = host.seen.last_challenge = decided
+    host.unsaved.challenges.append(decided)
+    host.challenge, host.changed = None, True
+    host.wake()

@@ -1,0 +1,56 @@
+"""Reads the records in which an agent speaks of itself. Their bytes are hostile."""
+
+import json
+from collections.abc import Iterator
+from enum import IntEnum
+
+from sealtrace.evidence.models import BlockNote
+from sealtrace.fleet.schemas import RulesSummary
+from sealtrace.text import printable
+
+MAX_RULES = 4096
+MAX_RULE_CHARACTERS = 2048
+
+_LIFECYCLE, _RULES = 9, 10
+_LOCKED = 2
+
+
+class Event(IntEnum):
+    START = 1
+    CLEAN_STOP = 2
+    RECOVERY = 3
+    CHALLENGE = 4
+
+
+def details(block: BlockNote, event: Event) -> Iterator[bytes]:
+    code = event.to_bytes(2)
+    return (mark[2:] for kind, mark in block.marks if kind == _LIFECYCLE and mark[:2] == code)
+
+
+def has(block: BlockNote, event: Event) -> bool:
+    return next(details(block, event), None) is not None
+
+
+def rules(block: BlockNote) -> tuple[RulesSummary, list[str]] | None:
+    """The last rules that a block holds, with their lines made safe to show."""
+    mark = next((mark for kind, mark in reversed(block.marks) if kind == _RULES), None)
+    try:
+        sealed = json.loads(mark) if mark else None
+    except (ValueError, RecursionError):
+        return None
+    if not (isinstance(sealed, dict) and isinstance(lines := sealed.get("rules"), list)):
+        return None
+    enabled = _count(sealed.get("enabled"))
+    summary = RulesSummary(
+        count=len(lines),
+        enabled=None if enabled is None else enabled > 0,
+        locked=None if enabled is None else enabled == _LOCKED,
+        lost=_count(sealed.get("lost")),
+        backlog_limit=_count(sealed.get("backlog_limit")),
+    )
+    texts = (line for line in lines[:MAX_RULES] if isinstance(line, str))
+    return summary, [printable(text[:MAX_RULE_CHARACTERS]) for text in texts]
+
+
+def _count(value: object) -> int | None:
+    return value if isinstance(value, int) and 0 <= value < 2**53 else None
