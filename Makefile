@@ -17,15 +17,17 @@ TEST_PROFILE := $(if $(wildcard .venv/.release),release,debug)
 # musl, unlike glibc, resolves host names without loading anything, and its licence allows this.
 STATIC_TARGET := $(shell uname -m)-unknown-linux-musl
 SUITES := browser, differential, fleet or packaging
+# For stages that each keep only one core busy.
+TWO_AT_ONCE = $(MAKE) --jobs=2 --output-sync=line --no-print-directory
 
 # $(call need,PROGRAM,WHAT TO INSTALL)
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)." >&2; exit 2; }
 # $(call place,FROM,TO) renames, so that a running process keeps the file that it has open.
 place = cp $(1) $(2).$$$$ && mv $(2).$$$$ $(2)
 
-.NOTPARALLEL:
 .DELETE_ON_ERROR:
 .PHONY: help run build test lint format e2e bench fuzz wheel agent-package engine openapi lock
+.PHONY: test-rust test-web lint-python lint-web lint-rust guest-image
 .PHONY: rust-tools browser-tools go-tools guest-tools
 
 help:
@@ -40,22 +42,32 @@ run: build ## serve the sample case, and print a sign-in link
 build: $(WEB_APP) programs-release ## release builds, in .venv/bin
 	@touch .venv/.release
 
-test: browser-tools go-tools guest-tools lint $(WEB_APP) programs-$(TEST_PROFILE) ## lint, types and every quick test
-	cargo test --locked --workspace
-	npm --prefix frontend test
+test: browser-tools go-tools guest-tools ## lint, types and every quick test
+	+$(TWO_AT_ONCE) test-rust lint-python lint-web test-web $(WEB_APP) guest-image lint-rust
 	$(BIN)/pytest --numprocesses auto
-	$(MAKE) e2e SUITE=differential
-	$(MAKE) e2e SUITE=browser
-	SEALTRACE_SMOKE=1 $(MAKE) e2e SUITE=fleet
+	+SEALTRACE_SMOKE=1 $(TWO_AT_ONCE) e2e-browser e2e-fleet e2e-differential
 
-lint: $(VENV) $(NODE_MODULES) rust-tools ## formatting, lint and type checks
-	$(call need,cargo-fmt,it with 'rustup component add rustfmt')
-	$(call need,cargo-clippy,it with 'rustup component add clippy')
+# The whole workspace has the features of `programs`, so no dependency is compiled again.
+test-rust: programs-$(TEST_PROFILE)
+	cargo test --locked --workspace
+
+test-web: $(NODE_MODULES)
+	npm --prefix frontend test
+
+lint: lint-python lint-web lint-rust ## formatting, lint and type checks
+
+lint-python: $(VENV)
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+
+lint-web: $(NODE_MODULES)
 	npm --prefix frontend run lint
 	npm --prefix frontend run typecheck
+
+lint-rust: rust-tools
+	$(call need,cargo-fmt,it with 'rustup component add rustfmt')
+	$(call need,cargo-clippy,it with 'rustup component add clippy')
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
@@ -73,7 +85,7 @@ e2e-browser: browser-tools $(WEB_APP) programs-$(TEST_PROFILE)
 e2e-differential: go-tools programs-$(TEST_PROFILE)
 	$(BIN)/pytest e2e/differential
 
-e2e-fleet: guest-tools programs-$(TEST_PROFILE)
+e2e-fleet: guest-tools guest-image programs-$(TEST_PROFILE)
 	$(BIN)/pytest e2e/fleet
 
 e2e-packaging: wheel
@@ -120,11 +132,16 @@ lock: $(VENV) ## rewrite requirements.lock from pyproject.toml
 	$(BIN)/uv pip compile --quiet pyproject.toml --group dev --universal --python-version 3.11 \
 		--generate-hashes --no-annotate --custom-compile-command "make lock" -o requirements.lock
 
-programs-%: $(VENV) rust-tools
+compile-%: rust-tools
 	cargo build --locked $(CARGO_PROFILE_FLAG_$*) -p sealtrace-engine -p sealtrace-agent
+
+programs-%: $(VENV) compile-%
 	@$(call place,$(TARGET)/$*/lib_engine.so,backend/sealtrace/_engine.abi3.so)
 	@$(call place,$(TARGET)/$*/sealtrace-agent,$(BIN)/sealtrace-agent)
 	@$(BIN)/python -m compileall -q backend/sealtrace
+
+guest-image:
+	$(PYTHON) -m e2e.guest
 
 $(VENV): requirements.lock packaging/link_checkout.py
 	$(call need,$(PYTHON),Python 3.11 or newer)
