@@ -1,20 +1,24 @@
 //! The indexer, and documents made from evidence.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::sync_channel;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyCapsule;
-use sealtrace_indexer::{Catalog, Changes, Error, EventRow, LogInfo, Output, Renderer};
+use sealtrace_indexer::{Catalog, Changes, Error, EventRow, LogInfo, Output, Reach, Renderer};
 
 use crate::convert::{self, StorageFailure, sentence, store_error};
 
-/// How many messages may wait while Python stores a batch. Most are progress reports.
-const WAITING_MESSAGES: usize = 128;
+/// How many messages may wait while Python stores a batch.
+const WAITING_MESSAGES: usize = 16;
+/// Each report has to wait for the interpreter's lock.
+const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("INDEX_VERSION", sealtrace_indexer::INDEX_VERSION)?;
@@ -44,13 +48,18 @@ struct Log {
     head: String,
 }
 
-fn catalog(evidence: &Path, logs: Vec<Log>) -> PyResult<Catalog> {
+fn update(catalog: &mut Catalog, evidence: &Path, logs: Vec<Log>) -> PyResult<()> {
     let info = |log: Log| {
         let (id, head) = (convert::log_id(&log.id)?, convert::head(&log.head)?);
         let host = log.host.filter(|_| log.origin == "agent");
         Ok(LogInfo { number: log.number, id, head, host, assurance: log.assurance })
     };
-    Catalog::open(evidence, logs.into_iter().map(info).collect::<PyResult<Vec<_>>>()?).map_err(index_error)
+    catalog.update(evidence, logs.into_iter().map(info).collect::<PyResult<Vec<_>>>()?).map_err(index_error)
+}
+
+fn catalog(evidence: &Path, logs: Vec<Log>) -> PyResult<Catalog> {
+    let mut catalog = Catalog::default();
+    update(&mut catalog, evidence, logs).map(|()| catalog)
 }
 
 /// Rows, offered through Arrow's PyCapsule interface.
@@ -75,20 +84,52 @@ impl Batch {
 
 #[pyclass(frozen, get_all)]
 struct IndexChanges {
-    state: Vec<(String, Vec<u8>)>,
     dropped_boots: Vec<u32>,
+    rewound_boots: Vec<(u32, u32)>,
+    must_save: bool,
     boots: Vec<(u32, String, bool, String)>,
-    open_edges: Vec<Batch>,
 }
 
 #[pyclass]
-struct Indexer(sealtrace_indexer::Indexer);
+struct Indexer {
+    indexer: sealtrace_indexer::Indexer,
+    catalog: Catalog,
+}
 
 #[pymethods]
 impl Indexer {
     #[new]
     fn new(state: Vec<PyBackedBytes>) -> PyResult<Self> {
-        sealtrace_indexer::Indexer::load(state.iter().map(|part| &part[..])).map(Self).map_err(index_error)
+        let indexer = sealtrace_indexer::Indexer::load(state.iter().map(|part| &part[..]));
+        Ok(Self { indexer: indexer.map_err(index_error)?, catalog: Catalog::default() })
+    }
+
+    fn twin(&self) -> Self {
+        Self { indexer: self.indexer.twin(), catalog: Catalog::default() }
+    }
+
+    #[getter]
+    fn rounds(&self) -> u32 {
+        self.indexer.counters().rounds
+    }
+
+    #[getter]
+    fn boots(&self) -> u32 {
+        self.indexer.counters().boots
+    }
+
+    fn reaches(&self) -> Vec<(u32, u64, bool, bool)> {
+        let fields = |Reach { log, blocks, holds_back, damaged }| (log, blocks, holds_back, damaged);
+        self.indexer.reaches().map(fields).collect()
+    }
+
+    fn take_open_edges(&mut self, py: Python<'_>) -> (Vec<u32>, Vec<Batch>) {
+        let (boots, batches) = py.detach(|| self.indexer.take_open_edges());
+        (boots, batches.into_iter().map(Batch).collect())
+    }
+
+    fn take_state(&mut self, py: Python<'_>) -> PyResult<Vec<(String, Vec<u8>)>> {
+        py.detach(|| self.indexer.take_state()).map_err(index_error)
     }
 
     /// The fold runs on a thread of its own, so it goes on while `insert` is at work on the caller's.
@@ -97,32 +138,36 @@ impl Indexer {
         py: Python<'_>,
         evidence: PathBuf,
         logs: Vec<Log>,
+        quiet: BTreeSet<u32>,
         insert: Py<PyAny>,
         on_progress: Py<PyAny>,
     ) -> PyResult<IndexChanges> {
-        let catalog = catalog(&evidence, logs)?;
+        update(&mut self.catalog, &evidence, logs)?;
         let deliver = |message| {
             Python::attach(|py| match message {
                 Output::Rows { table, batch } => insert.call1(py, (table, Batch(batch))).map(drop),
                 Output::Progress { done, total } => on_progress.call1(py, (done, total)).map(drop),
             })
         };
-        let Changes { state, dropped_boots, boots, open_edges } = py.detach(|| {
+        let Changes { dropped_boots, rewound_boots, must_save, boots } = py.detach(|| {
             thread::scope(|scope| {
                 let (sender, messages) = sync_channel(WAITING_MESSAGES);
-                let (indexer, catalog) = (&mut self.0, &catalog);
-                let fold =
-                    scope.spawn(move || indexer.advance(catalog, |message| sender.send(message).is_ok()));
+                let mut reported = Instant::now();
+                let send = move |message| {
+                    if let Output::Progress { .. } = message {
+                        if reported.elapsed() < BETWEEN_REPORTS {
+                            return true;
+                        }
+                        reported = Instant::now();
+                    }
+                    sender.send(message).is_ok()
+                };
+                let fold = scope.spawn(|| self.indexer.advance(&self.catalog, &quiet, send));
                 messages.into_iter().try_for_each(deliver)?;
                 fold.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(index_error)
             })
         })?;
-        Ok(IndexChanges {
-            state,
-            dropped_boots,
-            boots,
-            open_edges: open_edges.into_iter().map(Batch).collect(),
-        })
+        Ok(IndexChanges { dropped_boots, rewound_boots, must_save, boots })
     }
 }
 
@@ -143,13 +188,14 @@ struct Row(
     Option<String>,
 );
 
+/// `None` where the evidence is damaged or gone, or is not what the row says.
 #[pyfunction]
 fn render_events(
     py: Python<'_>,
     evidence: PathBuf,
     logs: Vec<Log>,
     rows: Vec<Row>,
-) -> PyResult<Vec<Vec<u8>>> {
+) -> PyResult<Vec<Option<Vec<u8>>>> {
     let catalog = catalog(&evidence, logs)?;
     py.detach(|| {
         let mut renderer = Renderer::new(&catalog);
@@ -181,7 +227,11 @@ fn render_events(
                 descriptor,
             })
         };
-        rows.into_iter().map(&mut render).collect::<Result<_, _>>().map_err(index_error)
+        let shown = |row| match render(row) {
+            Err(error) if error.is_lost_evidence() || matches!(error, Error::Mismatch(_)) => Ok(None),
+            document => document.map(Some).map_err(index_error),
+        };
+        rows.into_iter().map(shown).collect()
     })
 }
 

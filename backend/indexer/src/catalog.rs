@@ -1,8 +1,10 @@
 //! The logs that the index is made from, and the audit lines in their records.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use sealtrace_events::Line;
 use sealtrace_events::forms::{Clock, Unwrapped};
@@ -22,6 +24,7 @@ pub struct LogInfo {
     pub assurance: String,
 }
 
+#[derive(Default)]
 pub struct Catalog {
     logs: BTreeMap<u32, Log>,
 }
@@ -30,15 +33,24 @@ pub(crate) struct Log {
     pub info: LogInfo,
     pub reader: LogReader,
     sources: OnceLock<Vec<Source>>,
+    damaged: AtomicBool,
 }
 
 impl Catalog {
-    pub fn open(evidence: &Path, logs: impl IntoIterator<Item = LogInfo>) -> Result<Self> {
-        let open = |info: LogInfo| {
-            let reader = LogReader::open(evidence, info.id, &info.head)?;
-            Ok((info.number, Log { info, reader, sources: OnceLock::new() }))
-        };
-        Ok(Self { logs: logs.into_iter().map(open).collect::<Result<_>>()? })
+    /// Takes these heads. A log that is known already keeps what has been read of it.
+    pub fn update(&mut self, evidence: &Path, logs: impl IntoIterator<Item = LogInfo>) -> Result<()> {
+        for info in logs {
+            if let Some(known) = self.logs.get_mut(&info.number) {
+                let grown = known.reader.grow(&info.head).map_err(Error::from);
+                known.unless_damaged(grown)?;
+                known.info = info;
+            } else {
+                let reader = LogReader::open(evidence, info.id, &info.head)?;
+                let (sources, damaged) = Default::default();
+                self.logs.insert(info.number, Log { info, reader, sources, damaged });
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn log(&self, number: u32) -> Result<&Log> {
@@ -53,6 +65,46 @@ impl Catalog {
 impl Log {
     pub fn is_live(&self) -> bool {
         self.info.host.is_some()
+    }
+
+    /// The blocks from `first` on that are neither lost nor pruned.
+    pub fn stored_from(&self, first: u64) -> Result<impl Iterator<Item = u64> + use<>> {
+        let stored = self.unless_damaged(self.reader.stored().map_err(Error::from))?;
+        Ok(stored.into_iter().flatten().flat_map(move |blocks| blocks.start.max(first)..blocks.end))
+    }
+
+    /// The blocks that hold what is left of these records.
+    pub fn blocks_of(&self, records: &Range<u64>) -> Result<impl Iterator<Item = u64> + use<>> {
+        let find = || {
+            let kept = self.reader.stored_records()?.into_iter();
+            let kept = kept.map(|kept| kept.start.max(records.start)..kept.end.min(records.end));
+            kept.filter(|kept| !kept.is_empty())
+                .map(|kept| Ok(self.reader.block_of(kept.start)?..=self.reader.block_of(kept.end - 1)?))
+                .collect::<Result<Vec<_>>>()
+        };
+        Ok(self.unless_damaged(find())?.into_iter().flatten().flatten())
+    }
+
+    /// `None` if it is damaged or gone, or if the manifest that explains it is. That must not stop the rest.
+    pub fn block(&self, number: u64) -> Result<Option<Block>> {
+        self.unless_damaged(self.sources().and_then(|_| Ok(self.reader.block(number)?)))
+    }
+
+    fn unless_damaged<T>(&self, read: Result<T>) -> Result<Option<T>> {
+        match read {
+            // Pruned since the round began.
+            Err(Error::Store(sealtrace_store::Error::Absent { .. })) => Ok(None),
+            Err(error) if error.is_lost_evidence() => {
+                self.damaged.store(true, Ordering::Relaxed);
+                Ok(None)
+            }
+            read => read.map(Some),
+        }
+    }
+
+    /// Whether anything was left out since the last call.
+    pub fn take_damage(&self) -> bool {
+        self.damaged.swap(false, Ordering::Relaxed)
     }
 
     /// An import's files, or an agent's one endless stream.

@@ -1,3 +1,5 @@
+use std::io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -8,6 +10,22 @@ pub enum Error {
     Mismatch(String),
     #[error("indexing was stopped")]
     Stopped,
+}
+
+impl Error {
+    /// Whether the evidence is damaged or gone. Trying again will not help, as it might with a failing disk.
+    pub fn is_lost_evidence(&self) -> bool {
+        use sealtrace_intake::Error as Intake;
+        use sealtrace_store::Error as Store;
+        match self {
+            Self::Store(store) | Self::Manifest(Intake::Store(store)) => match store {
+                Store::Io { source, .. } => matches!(source.kind(), NotFound | IsADirectory | NotADirectory),
+                _ => true,
+            },
+            Self::Manifest(Intake::Damaged(_)) => true,
+            _ => false,
+        }
+    }
 }
 
 impl From<postcard::Error> for Error {

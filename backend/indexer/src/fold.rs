@@ -4,7 +4,7 @@ use sealtrace_events::ecs::{Activity, Actor};
 use sealtrace_events::forms::{Unwrapped, unwrap};
 use sealtrace_events::{Assembler, Event, Joined, Line, OwnedLine, Piece, Record, Stamp};
 use sealtrace_evidence::Block;
-use sealtrace_graph::{Builder, Edge};
+use sealtrace_graph::Builder;
 
 use crate::catalog::{Catalog, Log, text_record};
 use crate::citation::Origin;
@@ -38,9 +38,11 @@ pub struct Fold<'a> {
 
 impl<'a> Fold<'a> {
     pub fn resume(key: &'a StreamKey, stream: &'a mut Stream) -> Result<Self> {
-        let saved = [&stream.current, &stream.at_last_boot].into_iter().find(|saved| !saved.is_empty());
-        let builder = match saved {
-            Some(saved) => postcard::from_bytes(saved)?,
+        let is_within_boot = stream.builder.is_some() || !stream.marks.is_empty();
+        let saved = stream.marks.last().map_or(&stream.at_last_boot, |mark| &mark.builder);
+        let builder = match stream.builder.take() {
+            Some(builder) => builder,
+            None if !saved.is_empty() => postcard::from_bytes(saved)?,
             None => Builder::new(&[
                 key.host.as_bytes(),
                 key.other_node.as_deref().unwrap_or_default(),
@@ -48,7 +50,6 @@ impl<'a> Fold<'a> {
             ]),
         };
         let skip_below = stream.boots.last().map_or(0, |boot| boot.folded_below);
-        let is_within_boot = !stream.current.is_empty();
         Ok(Self { key, stream, builder, assembler: Assembler::default(), skip_below, is_within_boot })
     }
 
@@ -104,16 +105,15 @@ impl<'a> Fold<'a> {
             self.stream.at_last_boot = postcard::to_stdvec(&self.builder)?;
         }
         self.is_within_boot = true;
+        self.stream.marks.clear();
         *workshop.boots_numbered += 1;
         self.stream.boots.push(Boot { number: *workshop.boots_numbered, ..Boot::default() });
         self.skip_below = 0;
         Ok(())
     }
 
-    /// Saves the state, and returns the edges that are still open.
-    pub fn finish(self) -> Result<Vec<Edge>> {
-        self.stream.current = postcard::to_stdvec(&self.builder)?;
-        Ok(self.builder.open_edges())
+    pub fn pause(self) {
+        self.stream.builder = self.is_within_boot.then_some(self.builder);
     }
 }
 

@@ -5,7 +5,7 @@
 //! 1. `scan` reads the stamps of new blocks, and cuts each source into *runs* of consistent serials.
 //! 2. `boots` sorts a host's runs, from all logs, into boots.
 //! 3. `plan` lists the blocks to read in serial order. If anything new falls before what is already
-//!    indexed, it starts that boot again.
+//!    indexed, it goes back to a mark, or to the start of that boot.
 //! 4. `fold` joins records into events, builds the graph, and fills the rows.
 
 mod boots;
@@ -27,7 +27,7 @@ pub use catalog::{Catalog, LogInfo};
 pub use citation::cited_records;
 pub use document::{EventRow, Renderer};
 pub use error::{Error, Result};
-pub use indexer::{Changes, Indexer, Output};
+pub use indexer::{Changes, Indexer, Output, Reach};
 
 /// Raise this with any change to the rows or to the saved state. An index of another version is rebuilt.
-pub const INDEX_VERSION: u32 = 1;
+pub const INDEX_VERSION: u32 = 2;

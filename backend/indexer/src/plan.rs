@@ -6,6 +6,7 @@ use std::ops::Range;
 use crate::boots::{self, Place};
 use crate::catalog::Catalog;
 use crate::error::Result;
+use crate::indexer::Changes;
 use crate::prefetch;
 use crate::runs::{Lane, RunKey, Span};
 use crate::scan::{Found, Survey};
@@ -32,9 +33,9 @@ pub struct Part {
 }
 
 impl Stream {
-    /// Takes in a round's runs. If they reach back into what is folded, that is undone: the numbers of the
-    /// boots whose rows must go are added to `dropped`.
-    pub fn admit(&mut self, found: Vec<Found>, dropped: &mut Vec<u32>) -> Spans {
+    /// Takes in a round's runs. If they reach back into what is folded, that is undone, and `changes` says
+    /// which rows must go.
+    pub fn admit(&mut self, found: Vec<Found>, changes: &mut Changes) -> Spans {
         let mut spans = Spans::new();
         for Found { run, spans: new, unfinished } in found {
             let key = run.key.clone();
@@ -46,31 +47,51 @@ impl Stream {
         }
 
         let places = boots::assign(&self.runs.values().map(|known| &known.run).collect::<Vec<_>>());
-        let mut first_changed = self.boots.len();
+        let (mut first_changed, mut latecomer) = (self.boots.len(), u64::MAX);
         for (known, place) in self.runs.values_mut().zip(places) {
             if let Some(old) = known.place.replace(place).filter(|&old| old != place) {
                 first_changed = first_changed.min(old.boot).min(place.boot);
             }
             let lowest = spans.get(&known.run.key).and_then(|spans| spans.iter().map(|span| span.low).min());
-            if let (Some(lowest), Some(boot)) = (lowest, self.boots.get(place.boot))
-                && (place.boot + 1 < self.boots.len() || place.shift + lowest < boot.folded_below)
-            {
-                first_changed = first_changed.min(place.boot);
+            match (lowest, self.boots.get(place.boot)) {
+                (Some(_), Some(_)) if place.boot + 1 < self.boots.len() => {
+                    first_changed = first_changed.min(place.boot);
+                }
+                (Some(lowest), Some(boot)) if place.shift + lowest < boot.folded_below => {
+                    latecomer = latecomer.min(place.shift + lowest);
+                }
+                _ => {}
             }
         }
         if first_changed < self.boots.len() {
-            self.undo_from(first_changed, dropped);
+            self.undo_from(first_changed, changes);
+        } else if latecomer < u64::MAX {
+            self.rewind_below(latecomer, changes);
         }
         spans
     }
 
+    /// Goes back to where the last boot had no event of this order yet.
+    fn rewind_below(&mut self, order: u64, changes: &mut Changes) {
+        let (last_boot, known_marks) = (self.boots.len() - 1, self.marks.len());
+        self.marks.retain(|mark| mark.boot.folded_below <= order);
+        let Some(mark) = self.marks.last() else { return self.undo_from(last_boot, changes) };
+        changes.rewound_boots.push((mark.boot.number, mark.round));
+        changes.must_save |= self.marks.len() < known_marks;
+        (self.boots[last_boot], self.builder) = (mark.boot.clone(), None);
+        for (key, known) in self.runs.iter_mut().filter(|(_, known)| known.placed().boot >= last_boot) {
+            known.unfolded_from = mark.unfolded_from.get(key).copied().unwrap_or(key.first_record);
+        }
+    }
+
     /// Files outlive a boot, so later boots are folded again too.
-    fn undo_from(&mut self, mut boot: usize, dropped: &mut Vec<u32>) {
+    fn undo_from(&mut self, mut boot: usize, changes: &mut Changes) {
         if boot + 1 < self.boots.len() {
             (boot, self.at_last_boot) = (0, Vec::new());
         }
-        dropped.extend(self.boots.drain(boot..).map(|boot| boot.number));
-        self.current = Vec::new();
+        changes.must_save = true;
+        changes.dropped_boots.extend(self.boots.drain(boot..).map(|boot| boot.number));
+        (self.marks, self.builder) = (Vec::new(), None);
         for known in self.runs.values_mut().filter(|known| known.placed().boot >= boot) {
             known.unfolded_from = known.run.key.first_record;
         }
@@ -116,11 +137,11 @@ impl Stream {
         loads
     }
 
-    /// Folding an event that an agent has sent only half of would mean folding the boot again.
+    /// Folding an event that an agent has sent only half of would mean going back for it.
     fn unfinished(&self, last_boot: Option<usize>) -> Option<u64> {
         let in_last_boot = self.runs.values().filter(|known| Some(known.placed().boot) == last_boot);
         let newest = in_last_boot.max_by_key(|known| known.placed().shift + u64::from(known.run.high))?;
-        Some(newest.placed().shift + u64::from(newest.unfinished?))
+        Some(self.folds_below.max(newest.placed().shift + u64::from(newest.unfinished?)))
     }
 
     /// Notes how far each run has been folded.
@@ -148,8 +169,7 @@ pub fn recover_spans(catalog: &Catalog, streams: &mut [(&Stream, &mut Spans)]) -
     let mut wanted: BTreeMap<(u32, u64), Vec<_>> = BTreeMap::new();
     for (at, (stream, spans)) in streams.iter().enumerate() {
         for (key, records) in stream.unscanned(spans) {
-            let reader = &catalog.log(key.log)?.reader;
-            for block in reader.block_of(records.start)?..=reader.block_of(records.end - 1)? {
+            for block in catalog.log(key.log)?.blocks_of(&records)? {
                 wanted.entry((key.log, block)).or_default().push((at, key.clone(), records.clone()));
             }
         }
@@ -157,6 +177,7 @@ pub fn recover_spans(catalog: &Catalog, streams: &mut [(&Stream, &mut Spans)]) -
     let wanted: Vec<_> = wanted.into_iter().collect();
     let survey = |&((log, block), _): &_| Survey::of(catalog.log(log)?, block);
     prefetch::in_order(&wanted, prefetch::workers(), survey, |(_, runs), survey| {
+        let Some(survey) = survey else { return Ok(()) };
         for (at, key, records) in runs {
             survey.find_span(&key.lane, records, streams[*at].1.entry(key.clone()).or_default());
         }

@@ -40,8 +40,9 @@ enum Seen {
 }
 
 impl Survey {
-    pub fn of(log: &Log, number: u64) -> Result<Self> {
-        let block = log.reader.block(number)?;
+    /// `None` for a block that is damaged or gone.
+    pub fn of(log: &Log, number: u64) -> Result<Option<Self>> {
+        let Some(block) = log.block(number)? else { return Ok(None) };
         let header = block.header();
         let mut sightings = Vec::with_capacity(header.record_count as usize);
         let (mut lanes, mut numbers, mut lane) = (Vec::<Lane>::new(), HashMap::default(), 0);
@@ -71,7 +72,7 @@ impl Survey {
                 }
             }
         }
-        Ok(Self { block: number, settled: header.is_settled(), lanes, sightings })
+        Ok(Some(Self { block: number, settled: header.is_settled(), lanes, sightings }))
     }
 
     /// Adds the span of a run's `records` in this block, if it has lines there.
@@ -105,7 +106,8 @@ pub struct Found {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Scanner {
     pub blocks: u64,
-    settled: bool,
+    pub settled: bool,
+    pub damaged: bool,
     source: u32,
     lines: u64,
     last_record: Option<u64>,
@@ -127,6 +129,7 @@ struct Open {
 
 impl Scanner {
     pub fn read(&mut self, log: u32, survey: &Survey, unparsed: &mut impl FnMut(UnparsedLine)) {
+        self.skip_to(survey.block);
         (self.blocks, self.settled) = (survey.block + 1, survey.settled);
         for &Sighting { record, source, ref seen } in &survey.sightings {
             if source != self.source {
@@ -181,6 +184,18 @@ impl Scanner {
         true
     }
 
+    /// Passes over the blocks that are not there. No run spans them.
+    pub fn skip_to(&mut self, block: u64) {
+        if self.blocks < block {
+            self.close_runs();
+            (self.blocks, self.long_line) = (block, None);
+        }
+    }
+
+    pub fn holds_back(&self) -> bool {
+        !self.settled && self.open.values().any(|open| open.tracker.unfinished().is_some())
+    }
+
     fn close_runs(&mut self) {
         self.found.extend(std::mem::take(&mut self.open).into_values().map(Open::close));
     }
@@ -196,6 +211,9 @@ impl Scanner {
             spans: std::mem::take(&mut open.spans),
             unfinished: open.tracker.unfinished().filter(|_| !self.settled),
         }));
+        if found.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut nodes: HashMap<u32, BTreeSet<Vec<u8>>> = HashMap::default();
         for Found { run, .. } in &found {
             nodes.entry(run.source).or_default().extend(run.key.lane.node.clone());

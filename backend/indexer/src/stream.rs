@@ -2,14 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use sealtrace_graph::Coverage;
+use sealtrace_graph::{Builder, Coverage};
 use serde::{Deserialize, Serialize};
 
 use crate::boots::Place;
+use crate::error::Result;
 use crate::runs::{Run, RunKey};
 
 /// A report lists this many of a boot's gaps, and counts them all.
 const MOST_LISTED_GAPS: usize = 20;
+/// A late record goes back to a mark if it is late by fewer events than this, and often by many more.
+const EVENTS_BETWEEN_MARKS: u64 = 20_000;
+const MOST_MARKS: usize = 3;
 
 /// The events that one counter numbered, over all its boots.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,9 +29,48 @@ pub struct Stream {
     pub runs: BTreeMap<RunKey, KnownRun>,
     /// The boots that have been folded, oldest first. Only the last can go on.
     pub boots: Vec<Boot>,
-    /// The serialised graph builder as the last boot began, and as it is now. Empty means new.
+    /// The serialised graph builder as the last boot began. Empty means new.
     pub at_last_boot: Vec<u8>,
-    pub current: Vec<u8>,
+    /// Points in the last boot to fold on from, oldest first. The last is where the state was saved.
+    pub marks: Vec<Mark>,
+    /// The builder as it is now, if that is past the last mark.
+    #[serde(skip)]
+    pub builder: Option<Builder>,
+    /// Nothing of a lower order is held back. See [`crate::Indexer::twin`].
+    #[serde(skip)]
+    pub folds_below: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Mark {
+    pub round: u32,
+    pub boot: Boot,
+    pub builder: Vec<u8>,
+    pub unfolded_from: BTreeMap<RunKey, u64>,
+}
+
+impl Stream {
+    pub fn twin(&self) -> Self {
+        Self { folds_below: self.boots.last().map_or(0, |boot| boot.folded_below), ..Self::default() }
+    }
+
+    pub fn set_mark(&mut self, round: u32) -> Result<()> {
+        let (Some(boot), Some(builder)) = (self.boots.last(), &self.builder) else { return Ok(()) };
+        let events = |back| self.marks.iter().nth_back(back).map_or(0, |mark| mark.boot.events);
+        if events(0) - events(1) < EVENTS_BETWEEN_MARKS {
+            self.marks.pop();
+        } else if self.marks.len() == MOST_MARKS {
+            self.marks.remove(0);
+        }
+        let unfolded_from = self.runs.iter().map(|(key, known)| (key.clone(), known.unfolded_from)).collect();
+        self.marks.push(Mark {
+            round,
+            boot: boot.clone(),
+            builder: postcard::to_stdvec(builder)?,
+            unfolded_from,
+        });
+        Ok(())
+    }
 }
 
 #[derive(Serialize, Deserialize)]

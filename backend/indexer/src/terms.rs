@@ -26,6 +26,7 @@ pub struct Provenance<'a> {
     pub catalog: &'a Catalog,
 }
 
+#[derive(Default)]
 pub struct Terms {
     pub sets_numbered: u32,
     /// Seeded at random, so a log cannot be written to make one event pass for another.
@@ -56,11 +57,6 @@ impl Draft {
 }
 
 impl Terms {
-    pub fn new(sets_numbered: u32) -> Self {
-        let (hasher, actors, activities, sets, drafts) = Default::default();
-        Self { sets_numbered, hasher, actors, activities, sets, drafts }
-    }
-
     pub fn sets(
         &mut self,
         from: Provenance<'_>,

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from argparse import ArgumentParser
 from typing import TYPE_CHECKING
 
 from sealtrace.cli import output
@@ -12,13 +13,21 @@ if TYPE_CHECKING:
 
 
 class Reindex(Command[Reindexed]):
+    @staticmethod
+    def add_arguments(parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--skip-damaged",
+            action="store_true",
+            help="leave out blocks that cannot be read, instead of keeping the old index",
+        )
+
     def run_here(self, folder: DataFolder) -> Reindexed:
         from sealtrace.index import service
 
-        return service.reindex(folder)
+        return service.reindex(folder, skip_damaged=self.args.skip_damaged)
 
     def run_remote(self, client: Client) -> Reindexed:
-        result: Reindexed = client.post("reindex")
+        result: Reindexed = client.post("reindex", params={"skip_damaged": self.args.skip_damaged})
         return result
 
     def show(self, result: Reindexed) -> None:

@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,8 +10,11 @@ from pathlib import Path
 import duckdb
 
 from sealtrace import _engine
+from sealtrace.index.position import Position
 
 Cursor = duckdb.DuckDBPyConnection
+
+_SCRATCH = "next"
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     # Beyond this, DuckDB spills to a folder beside its file.
@@ -29,8 +33,14 @@ class Index:
         self.path = path
         #: Held by whoever adds to the index or replaces it.
         self.writing = threading.Lock()
-        #: The indexer whose state is the stored one. Only for the holder of `writing`.
+        #: The indexer that made the stored rows. Only for the holder of `writing`.
         self.indexer: _engine.Indexer | None = None
+        self.saved_at = time.monotonic()
+        #: What the tables `logs` and `status` hold, if known. Set only under `positioning`.
+        self.position: Position | None = None
+        self.positioning = threading.Lock()
+        #: Held while a second index is built. Taken before `writing`.
+        self.rebuilding = threading.RLock()
         self._file = path / f"v{_engine.INDEX_VERSION}" / "index.duckdb"
         self._connection: Cursor | None = None
         self._cursors = 0
@@ -68,7 +78,9 @@ class Index:
 
     def _create(self) -> None:
         """Whatever else is here is of another version, or was left by a crash."""
-        shutil.rmtree(self.path, ignore_errors=True)
+        for entry in self.path.glob("*"):
+            if entry.name != _SCRATCH:
+                shutil.rmtree(entry, ignore_errors=True)
         draft = self.path / "draft"
         draft.mkdir(mode=0o700, parents=True)
         with duckdb.connect(draft / self._file.name, config=_SETTINGS) as connection:
@@ -78,22 +90,35 @@ class Index:
         draft.rename(self._file.parent)
 
     @contextmanager
-    def replacement(self) -> Iterator["Index"]:
-        """An empty index, which takes this one's place if the block ends without an error."""
-        fresh = Index(self.path / "next")
-        shutil.rmtree(fresh.path, ignore_errors=True)
-        try:
-            yield fresh
-            fresh.close()
-            with self._changed:
-                self.close()
-                self.indexer = None
-                if self._file.parent.exists():
-                    self._file.parent.rename(fresh.path / "old")
-                fresh._file.parent.rename(self._file.parent)
-        finally:
-            fresh.close()
+    def scratch(self) -> Iterator["Index"]:
+        """An empty index, which is deleted when the block ends."""
+        fresh = Index(self.path / _SCRATCH)
+        with self.rebuilding:
             shutil.rmtree(fresh.path, ignore_errors=True)
+            try:
+                yield fresh
+            finally:
+                fresh.close()
+                shutil.rmtree(fresh.path, ignore_errors=True)
+
+    def replace_by(self, fresh: "Index") -> None:
+        fresh.close()
+        with self._closed():
+            if self._file.parent.exists():
+                self._file.parent.rename(fresh.path / "old")
+            fresh._file.parent.rename(self._file.parent)
+
+    def clear(self) -> None:
+        with self._closed():
+            self._file.unlink(missing_ok=True)
+
+    @contextmanager
+    def _closed(self) -> Iterator[None]:
+        """For the holder of `writing`. Nobody can open the file until the block ends."""
+        with self.positioning, self._changed:
+            self.close()
+            self.indexer = self.position = None
+            yield
 
     def close(self) -> None:
         with self._changed:

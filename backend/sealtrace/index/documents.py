@@ -18,8 +18,8 @@ COLUMNS = (
 DERIVED_FIELDS = ["file.path", "sealtrace.new_path", "sealtrace.descriptor"]
 
 
-def render(folder: DataFolder, rows: Sequence[tuple[Any, ...]]) -> list[bytes]:
-    """A nested ECS document for each row, in JSON."""
+def render(folder: DataFolder, rows: Sequence[tuple[Any, ...]]) -> list[bytes | None]:
+    """Each row's nested ECS document in JSON, unless the evidence does not bear the row out."""
     if not rows:
         return []
     with folder.index.cursor() as cursor:

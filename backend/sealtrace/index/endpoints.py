@@ -9,6 +9,6 @@ router = APIRouter(tags=["index"])
 
 
 @router.post("/reindex")
-def reindex(folder: Folder, _: CanAdminister) -> Reindexed:
+def reindex(folder: Folder, _: CanAdminister, skip_damaged: bool = False) -> Reindexed:
     """Rebuild the search index and graph from the evidence. Ids and answers stay the same."""
-    return service.reindex(folder)
+    return service.reindex(folder, skip_damaged=skip_damaged)

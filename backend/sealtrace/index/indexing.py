@@ -1,74 +1,179 @@
-"""One round of indexing. Rows, the indexer's state and its cursor are committed together."""
+"""Rounds of indexing. A round's rows and its position are committed together.
 
-from collections.abc import Sequence
+The indexer's state is saved less often. Loading it deletes the rows of later rounds, which are
+then made again.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from sealtrace import _engine
 from sealtrace.evidence.models import Log
 from sealtrace.index.database import Cursor, Index, numbers, packed
+from sealtrace.index.position import Position, Reach
 from sealtrace.progress import Progress
 
-_TABLES_BY_BOOT = ("events", "terms", "nodes", "names", "ends", "closed_edges")
+#: So much work is done again after a crash, at most.
+SAVE_SECONDS = 300
 
-#: For each log's number, its id and how many of its blocks are indexed.
-Position = dict[int, tuple[str, int]]
+_FOLDED_TABLES = ("events", "nodes", "names", "ends", "closed_edges")
+
+
+@dataclass(frozen=True)
+class Goal:
+    logs: list[Log]
+    #: The numbers of the logs whose unfinished events are no longer waited for.
+    quiet: set[int]
+    #: Whether the graph is wanted as well as the events.
+    graph: bool = True
+
+    def is_met(self, position: Position) -> bool:
+        return (position.has_graph or not self.graph) and all(
+            (reach := position.logs.get(log.number))
+            and reach.blocks >= log.blocks
+            and not (reach.holds_back and log.number in self.quiet and reach.blocks == log.blocks)
+            for log in self.logs
+        )
 
 
 def position(index: Index) -> Position:
-    with index.cursor() as cursor:
-        rows = cursor.execute("SELECT number, id, blocks FROM logs").fetchall()
-    return {number: (log_id, blocks) for number, log_id, blocks in rows}
+    if known := index.position:
+        return known
+    with index.positioning, index.cursor() as cursor:
+        logs = cursor.execute("FROM logs").fetchall()
+        ((has_graph, prunings),) = cursor.execute("FROM status").fetchall()
+        reaches = {number: Reach(*rest) for number, *rest in logs}
+        index.position = Position(reaches, has_graph, prunings)
+        return index.position
 
 
-def advance(index: Index, evidence: Path, logs: list[Log], progress: Progress) -> None:
-    """Index every log up to its head. The caller holds `index.writing`."""
+def reach(index: Index, evidence: Path, goal: Goal, progress: Progress) -> None:
+    """The caller holds `index.writing`, and has read the goal's logs since taking it."""
+    while not goal.is_met(position(index)):
+        run_round(index, evidence, goal, progress)
+
+
+def run_round(index: Index, evidence: Path, goal: Goal, progress: Progress) -> None:
+    before = position(index)
     # If anything fails, the indexer is ahead of what is stored, and must not be used again.
     indexer, index.indexer = index.indexer, None
-    with progress.task("Indexing", total=100, unit="%") as task, index.cursor() as cursor:
+    is_new_import = (log.origin == "import" and log.number not in before.logs for log in goal.logs)
+    saves = not indexer or any(is_new_import) or time.monotonic() - index.saved_at > SAVE_SECONDS
+    with progress.task("Indexing", total=100, unit="%") as task, _writing(index) as cursor:
         indexer = indexer or _load(cursor)
+        number = indexer.rounds + 1
         changes = indexer.advance(
             evidence,
-            logs,
-            partial(_insert, cursor),
+            goal.logs,
+            goal.quiet,
+            partial(_insert, cursor, number),
             lambda done, total: task.update(100 * done // total),
         )
-        _store(cursor, changes)
-        cursor.execute("DELETE FROM logs")
-        _insert_rows(cursor, "logs", [(log.number, log.id, log.blocks) for log in logs])
-    index.indexer = indexer
+        _apply(cursor, number, changes)
+        saves |= changes.must_save
+        if has_graph := goal.graph or saves:
+            _store_open_edges(cursor, indexer)
+        if saves:
+            _store_state(cursor, indexer)
+            index.saved_at = time.monotonic()
+        after = Position(_reaches(indexer, goal.logs), has_graph, before.prunings)
+        _store_position(cursor, before, after)
+    with index.positioning:
+        index.indexer, index.position = indexer, after
+
+
+def save(index: Index) -> None:
+    """The caller holds `index.writing`."""
+    indexer, index.indexer = index.indexer, None
+    if indexer:
+        with _writing(index) as cursor:
+            _store_open_edges(cursor, indexer)
+            _store_state(cursor, indexer)
+            cursor.execute("UPDATE status SET has_graph = true")
+        with index.positioning:
+            index.indexer, index.position = indexer, None
+
+
+def note_prunings(fresh: Index, prunings: int) -> None:
+    with fresh.cursor() as cursor:
+        cursor.execute("UPDATE status SET prunings = ?", [prunings])
+
+
+@contextmanager
+def _writing(index: Index) -> Iterator[Cursor]:
+    try:
+        with index.cursor() as cursor:
+            yield cursor
+    except BaseException:
+        # A commit that fails may be on disk all the same.
+        with index.positioning:
+            index.position = None
+        raise
 
 
 def _load(cursor: Cursor) -> _engine.Indexer:
     parts = cursor.execute("SELECT value FROM state").fetchall()
-    return _engine.Indexer([part for (part,) in parts])
+    indexer = _engine.Indexer([part for (part,) in parts])
+    for table in (*_FOLDED_TABLES, "terms", "unparsed", "open_edges"):
+        cursor.execute(f"DELETE FROM {table} WHERE round > ?", [indexer.rounds])
+    cursor.execute("DELETE FROM boots WHERE boot > ?", [indexer.boots])
+    return indexer
 
 
-def _insert(cursor: Cursor, table: str, batch: _engine.Batch) -> None:
+def _insert(cursor: Cursor, number: int, table: str, batch: _engine.Batch) -> None:
     cursor.register("batch", batch)
-    cursor.execute(f"INSERT INTO {table} BY NAME FROM batch")
+    cursor.execute(f"INSERT INTO {table} BY NAME SELECT *, {number:d} AS round FROM batch")
     cursor.unregister("batch")
 
 
-def _store(cursor: Cursor, changes: _engine.IndexChanges) -> None:
-    if changes.dropped_boots:
-        _delete_boots(cursor, _TABLES_BY_BOOT, changes.dropped_boots)
-    changed = [boot for boot, *_ in changes.boots]
-    _delete_boots(cursor, ("boots", "open_edges"), changes.dropped_boots + changed)
+def _apply(cursor: Cursor, number: int, changes: _engine.IndexChanges) -> None:
+    for table in (*_FOLDED_TABLES, "terms", "open_edges"):
+        _delete(cursor, table, "boot", changes.dropped_boots)
+    for boot, kept in changes.rewound_boots:
+        for table in _FOLDED_TABLES:
+            cursor.execute(
+                f"DELETE FROM {table} WHERE boot = ? AND round > ? AND round < ?",
+                [boot, kept, number],
+            )
+    _delete(cursor, "boots", "boot", changes.dropped_boots + [boot for boot, *_ in changes.boots])
     _insert_rows(cursor, "boots", changes.boots)
-    for batch in changes.open_edges:
-        _insert(cursor, "open_edges", batch)
-    state = changes.state
-    cursor.execute(
-        "DELETE FROM state WHERE name IN (SELECT unnest(?))", [[key for key, _ in state]]
-    )
-    _insert_rows(cursor, "state", state)
 
 
-def _delete_boots(cursor: Cursor, tables: tuple[str, ...], boots: list[int]) -> None:
-    for table in tables:
+def _store_open_edges(cursor: Cursor, indexer: _engine.Indexer) -> None:
+    boots, batches = indexer.take_open_edges()
+    _delete(cursor, "open_edges", "boot", boots)
+    for batch in batches:
+        _insert(cursor, indexer.rounds, "open_edges", batch)
+
+
+def _store_state(cursor: Cursor, indexer: _engine.Indexer) -> None:
+    parts = indexer.take_state()
+    names = [name for name, _ in parts]
+    cursor.execute("DELETE FROM state WHERE name IN (SELECT unnest(?))", [names])
+    _insert_rows(cursor, "state", parts)
+
+
+def _reaches(indexer: _engine.Indexer, logs: list[Log]) -> dict[int, Reach]:
+    ids = {log.number: log.id for log in logs}
+    return {number: Reach(ids[number], *rest) for number, *rest in indexer.reaches()}
+
+
+def _store_position(cursor: Cursor, before: Position, after: Position) -> None:
+    moved = {number: new for number, new in after.logs.items() if before.logs.get(number) != new}
+    _delete(cursor, "logs", "number", list(moved))
+    _insert_rows(cursor, "logs", [(number, *new) for number, new in moved.items()])
+    if before.has_graph != after.has_graph:
+        cursor.execute("UPDATE status SET has_graph = ?", [after.has_graph])
+
+
+def _delete(cursor: Cursor, table: str, column: str, values: list[int]) -> None:
+    if values:
         cursor.execute(
-            f"DELETE FROM {table} WHERE boot IN (SELECT {numbers('?')})", [packed(boots)]
+            f"DELETE FROM {table} WHERE {column} IN (SELECT {numbers('?')})", [packed(values)]
         )
 
 

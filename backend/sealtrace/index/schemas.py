@@ -60,3 +60,10 @@ class UnparsedLine(TypedDict):
     path: str
     line: int
     text: str
+
+
+class Lag(TypedDict):
+    """`seconds` since the index last had everything."""
+
+    blocks: int
+    seconds: float

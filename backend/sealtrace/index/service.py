@@ -1,45 +1,138 @@
 """Keeps the index level with the evidence."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sealtrace.errors import StorageFailure
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
 from sealtrace.index import indexing
-from sealtrace.index.schemas import Reindexed
+from sealtrace.index.indexing import Goal
+from sealtrace.index.position import Position
+from sealtrace.index.schemas import Lag, Reindexed
+from sealtrace.ledger import service as ledger
+
+#: An agent ends an event within two seconds, unless it was killed or cut off.
+QUIET_SECONDS = 3.0
+_NAMED_LOGS = 5
 
 
-def catch_up(folder: DataFolder) -> None:
+class _Arrivals:
+    """When each log was last seen to grow."""
+
+    def __init__(self, _: DataFolder) -> None:
+        #: Outside a server nothing arrives, so nothing is waited for.
+        self.are_awaited = False
+        self.level_at = time.monotonic()
+        self._seen: dict[int, tuple[str, float]] = {}
+
+    def quiet(self, logs: list[Log]) -> set[int]:
+        now = time.monotonic()
+        for log in logs:
+            if self._seen.get(log.number, ("",))[0] != log.head:
+                self._seen[log.number] = (log.head, now)
+        latest = now - QUIET_SECONDS if self.are_awaited else float("inf")
+        return {log.number for log in logs if self._seen[log.number][1] <= latest}
+
+
+def catch_up(folder: DataFolder, *, graph: bool = True) -> None:
     """On return, everything that was sealed before the call is in the index."""
-    index = folder.index
-    if indexing.position(index) == _heads(list_logs(folder)):
-        return
-    with index.writing:
-        logs = list_logs(folder)
-        indexed, heads = indexing.position(index), _heads(logs)
-        if any(_is_ahead(done, heads.get(number)) for number, done in indexed.items()):
-            _rebuild(folder, logs)
-        elif indexed != heads:
-            indexing.advance(index, folder.evidence_path, logs, folder.progress)
+    index, asked_at = folder.index, time.monotonic()
+    # In this order, the position is never ahead merely because another thread has moved on.
+    position, goal = indexing.position(index), _goal(folder, graph)
+    if _is_foreign(position, goal) or not goal.is_met(position):
+        with index.writing:
+            newest = _goal(folder, graph)
+            if _is_foreign(indexing.position(index), newest):
+                index.clear()
+            # Another thread's round may have been enough.
+            if not goal.is_met(indexing.position(index)):
+                indexing.reach(index, folder.evidence_path, newest, folder.progress)
+    folder.shared(_Arrivals).level_at = asked_at
 
 
-def reindex(folder: DataFolder) -> Reindexed:
-    """Build the index anew. The old one is not read, and it stays if this fails."""
+def follow(folder: DataFolder) -> None:
+    """The server's job, so that neither agents nor questions wait long for the index."""
+    folder.shared(_Arrivals).are_awaited = True
+    catch_up(folder, graph=False)
+
+
+def save(folder: DataFolder) -> None:
+    """Spare the next start from making the latest rounds again."""
     with folder.index.writing:
-        logs = list_logs(folder)
-        _rebuild(folder, logs)
-    with folder.index.cursor() as cursor:
-        ((events,),) = cursor.execute("SELECT count(*) FROM events").fetchall()
-    return {"events": events, "blocks": sum(log.blocks for log in logs)}
+        indexing.save(folder.index)
 
 
-def _rebuild(folder: DataFolder, logs: list[Log]) -> None:
-    with folder.index.replacement() as fresh:
-        indexing.advance(fresh, folder.evidence_path, logs, folder.progress)
+def lag(folder: DataFolder) -> Lag:
+    done = {number: reach.blocks for number, reach in indexing.position(folder.index).logs.items()}
+    blocks = sum(max(log.blocks - done.get(log.number, 0), 0) for log in list_logs(folder))
+    seconds = time.monotonic() - folder.shared(_Arrivals).level_at
+    return {"blocks": blocks, "seconds": seconds if blocks else 0.0}
 
 
-def _heads(logs: list[Log]) -> indexing.Position:
-    return {log.number: (log.id, log.blocks) for log in logs}
+@contextmanager
+def held_level(folder: DataFolder) -> Iterator[list[Log]]:
+    """Within the block, the index holds exactly these logs, and its indexer is loaded."""
+    catch_up(folder)
+    index = folder.index
+    with index.writing:
+        goal = _goal(folder, graph=True)
+        indexing.run_round(index, folder.evidence_path, goal, folder.progress)
+        indexing.reach(index, folder.evidence_path, goal, folder.progress)
+        yield goal.logs
 
 
-def _is_ahead(indexed: tuple[str, int], head: tuple[str, int] | None) -> bool:
+def reindex(folder: DataFolder, *, skip_damaged: bool = False) -> Reindexed:
+    """Build the index anew. The old one answers meanwhile, and it stays if this fails."""
+    index, prunings = folder.index, _prunings(folder)
+    with index.scratch() as fresh:
+        indexing.note_prunings(fresh, prunings)
+        indexing.reach(fresh, folder.evidence_path, _goal(folder, graph=True), folder.progress)
+        if not skip_damaged and (damaged := indexing.position(fresh).damaged):
+            raise StorageFailure(
+                f"The evidence of {name_logs(folder, damaged)} is damaged, so the old index is "
+                "kept; run `sealtrace verify`, or index the rest with --skip-damaged."
+            )
+        indexing.save(fresh)
+        with fresh.cursor() as cursor:
+            ((events,),) = cursor.execute("SELECT count(*) FROM events").fetchall()
+        blocks = sum(reach.blocks for reach in indexing.position(fresh).logs.values())
+        with index.writing:
+            index.replace_by(fresh)
+    return {"events": events, "blocks": blocks}
+
+
+def forget_pruned(folder: DataFolder) -> None:
+    """Only a new index is sure to keep nothing of what retention has deleted."""
+    if (prunings := _prunings(folder)) == 0:
+        return
+    with folder.index.rebuilding:
+        if indexing.position(folder.index).prunings != prunings:
+            reindex(folder, skip_damaged=True)
+
+
+def name_logs(folder: DataFolder, numbers: set[int]) -> str:
+    logs = [log for log in list_logs(folder) if log.number in numbers]
+    names = [log.host or f"import {log.id[:16]}" for log in logs[:_NAMED_LOGS]]
+    return ", ".join(names) + (" and others" if len(logs) > _NAMED_LOGS else "")
+
+
+def _goal(folder: DataFolder, graph: bool) -> Goal:
+    logs = list_logs(folder)
+    return Goal(logs, folder.shared(_Arrivals).quiet(logs), graph)
+
+
+def _is_foreign(position: Position, goal: Goal) -> bool:
     """True after the evidence was restored from a backup that is older than the index."""
-    return head is None or head[0] != indexed[0] or head[1] < indexed[1]
+    logs = {log.number: log for log in goal.logs}
+    return not all(
+        (log := logs.get(number)) and log.id == reach.id and log.blocks >= reach.blocks
+        for number, reach in position.logs.items()
+    )
+
+
+def _prunings(folder: DataFolder) -> int:
+    with folder.reading() as connection:
+        return sum(1 for _ in ledger.entries_of(connection, "log.prune"))

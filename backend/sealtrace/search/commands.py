@@ -99,6 +99,8 @@ class Search(Command[Found]):
             while page.next and shown < limit:
                 page = fetch(min(limit - shown, MAX_PAGE_SIZE), page.next)
                 shown += len(page.documents)
+                for warning in page.warnings:
+                    output.warn(warning)
                 yield page
             if page.next:
                 sys.stdout.flush()

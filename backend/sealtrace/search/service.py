@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sealtrace.errors import BadInput, NotFound
+from sealtrace.errors import BadInput, NotFound, StorageFailure
 from sealtrace.evidence.service import cite, list_logs
+from sealtrace.evidence.wording import counted
 from sealtrace.folder import DataFolder
+from sealtrace.index.asking import asking, note_question
 from sealtrace.index.database import Cursor
 from sealtrace.index.documents import cited_records, render
-from sealtrace.index.service import catch_up
 from sealtrace.search import repository
 from sealtrace.search.hints import warnings_for
 from sealtrace.search.paging import Bookmark, Page
@@ -23,6 +24,10 @@ from sealtrace.search.sql import compile_query
 from sealtrace.text import display
 
 QUERY_SECONDS = 30.0
+
+_UNREADABLE = (
+    "the evidence is damaged or was just pruned, or the index was altered; run `sealtrace scrub`"
+)
 
 
 @dataclass(frozen=True)
@@ -47,20 +52,22 @@ class Criteria:
 
 def count_events(folder: DataFolder, criteria: Criteria) -> EventCount:
     query = criteria.parse(_now())
-    with _searching(folder) as cursor:
+    unrecorded = _note(folder, criteria)
+    with _searching(folder) as (cursor, lacks):
         count = repository.count(cursor, compile_query(query))
-        return {"count": count, "warnings": _warnings(cursor, query)}
+        return {"count": count, "warnings": lacks + _hints(cursor, query) + unrecorded}
 
 
 def find_events(
     folder: DataFolder, criteria: Criteria, limit: int, after: str | None = None
 ) -> Page:
-    """One page. Only the first has warnings."""
+    """One page. Only the first has the warnings that concern the whole search."""
     bookmark = Bookmark.parse(after) if after else None
     now = bookmark.now if bookmark else _now()
     query = criteria.parse(now)
     selection = compile_query(query)
-    with _searching(folder) as cursor:
+    unrecorded = _note(folder, criteria, after)
+    with _searching(folder) as (cursor, lacks):
         found = repository.oldest(
             cursor, selection, bookmark.after if bookmark else None, limit + 1
         )
@@ -69,9 +76,12 @@ def find_events(
             total, warnings = bookmark.total, []
         else:
             total = repository.count(cursor, selection) if has_more else len(found)
-            warnings = _warnings(cursor, query)
+            warnings = lacks + _hints(cursor, query) + unrecorded
+    documents = render(folder, [row for _, row in found[:limit]])
+    if left_out := documents.count(None):
+        warnings.append(f"This page leaves out {counted(left_out, 'event')}, as {_UNREADABLE}.")
     return Page(
-        documents=render(folder, [row for _, row in found[:limit]]),
+        documents=[document for document in documents if document],
         next=str(Bookmark(found[limit - 1][0], total, now)) if has_more else None,
         total=total,
         warnings=warnings,
@@ -80,12 +90,14 @@ def find_events(
 
 def get_event(folder: DataFolder, event_id: str) -> EventDetail:
     selection = compile_query(Matches("event.id", (event_id,)))
-    with _searching(folder) as cursor:
+    with _searching(folder) as (cursor, _):
         found = repository.oldest(cursor, selection, after=None, limit=1)
     if not found:
         raise NotFound(f"There is no event {display(event_id[:64])}; check the id.")
     _, row = found[0]
-    detail = EventDetail(event=json.loads(render(folder, [row])[0]), records=[], seals=[])
+    if not (document := render(folder, [row])[0]):
+        raise StorageFailure(f"The event cannot be shown, as {_UNREADABLE}.")
+    detail = EventDetail(event=json.loads(document), records=[], seals=[])
     # An event that was split between two imports cites both logs.
     cited = cited_records(row)
     for log in list_logs(folder):
@@ -97,13 +109,21 @@ def get_event(folder: DataFolder, event_id: str) -> EventDetail:
 
 
 @contextmanager
-def _searching(folder: DataFolder) -> Iterator[Cursor]:
-    catch_up(folder)
-    with folder.index.cursor() as cursor, repository.time_limit(cursor, QUERY_SECONDS):
-        yield cursor
+def _searching(folder: DataFolder) -> Iterator[tuple[Cursor, list[str]]]:
+    with (
+        asking(folder, graph=False) as (cursor, lacks),
+        repository.time_limit(cursor, QUERY_SECONDS),
+    ):
+        yield cursor, lacks
 
 
-def _warnings(cursor: Cursor, query: Query) -> list[str]:
+def _note(folder: DataFolder, criteria: Criteria, after: str | None = None) -> list[str]:
+    # Later pages too: anyone can make up a bookmark.
+    period = {"from": criteria.start, "to": criteria.end}
+    return note_question(folder, "search", query=criteria.query, after=after, **period)
+
+
+def _hints(cursor: Cursor, query: Query) -> list[str]:
     return [] if query == EVERYTHING else warnings_for(query, repository.field_names(cursor))
 
 

@@ -1,15 +1,15 @@
 """Each answer covers everything that was sealed before the question."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from dataclasses import asdict
 from itertools import groupby, islice
 
 from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
+from sealtrace.index.asking import asking, note_question
 from sealtrace.index.blind_spots import blind_spots
 from sealtrace.index.boots import BootCounts, iso_millis, logged_calls, read_boots
 from sealtrace.index.database import Cursor
-from sealtrace.index.service import catch_up
 from sealtrace.traces import repository
 from sealtrace.traces.graphs import to_graph
 from sealtrace.traces.holders import still_holding
@@ -21,19 +21,21 @@ from sealtrace.traces.traversal import ANY_TIME, MAX_NODES, Crossing, Walk, walk
 
 
 def trace(folder: DataFolder, subject: Subject, direction: Direction) -> Graph:
-    with _asking(folder) as cursor:
+    unrecorded = note_question(folder, "trace", direction=direction, **asdict(subject))
+    with asking(folder, graph=True) as (cursor, lacks):
         boots = read_boots(cursor)
         found = _walk(cursor, boots, subject, direction, data_only=False)
         nodes = repository.nodes(cursor, found.nodes)
-    return to_graph(found, nodes, direction, _notes(found, nodes, boots))
+    return to_graph(found, nodes, direction, lacks + _notes(found, nodes, boots) + unrecorded)
 
 
 def diffusion(folder: DataFolder, path: str, view: View, host: str | None = None) -> Graph:
-    with _asking(folder) as cursor:
+    unrecorded = note_question(folder, "diffusion", path=path, view=view, host=host)
+    with asking(folder, graph=True) as (cursor, lacks):
         boots = read_boots(cursor)
         found = _walk(cursor, boots, Subject(file=path, host=host), "forward", data_only=True)
         nodes = repository.nodes(cursor, found.nodes)
-    notes = _notes(found, nodes, boots)
+    notes = lacks + _notes(found, nodes, boots) + unrecorded
     if view == "current":
         found = still_holding(found, nodes)
         nodes = {node: nodes[node] for node in found.nodes}
@@ -44,13 +46,13 @@ def edge_events(
     folder: DataFolder, source: str, target: str, action: str, limit: int
 ) -> EdgeEvents:
     ends = node_number(source), node_number(target)
-    with _asking(folder) as cursor:
+    with asking(folder, graph=True) as (cursor, _):
         events, total = repository.edge_events(cursor, *ends, action, limit)
     return {"events": events, "total": total}
 
 
 def overview(folder: DataFolder) -> Overview:
-    with _asking(folder) as cursor:
+    with asking(folder, graph=True) as (cursor, _):
         boots, leads = read_boots(cursor), find_leads(cursor)
     logs = list_logs(folder)
     hosts = []
@@ -73,13 +75,6 @@ def overview(folder: DataFolder) -> Overview:
         hosts=hosts,
         leads=leads,
     )
-
-
-@contextmanager
-def _asking(folder: DataFolder) -> Iterator[Cursor]:
-    catch_up(folder)
-    with folder.index.cursor() as cursor:
-        yield cursor
 
 
 def _walk(

@@ -1,0 +1,45 @@
+"""What each question to the index begins with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sealtrace.errors import explain
+from sealtrace.folder import DataFolder
+from sealtrace.index import indexing
+from sealtrace.index.database import Cursor
+from sealtrace.index.service import catch_up, name_logs
+from sealtrace.ledger import service as ledger
+from sealtrace.ledger.entries import JSON
+
+
+@contextmanager
+def asking(folder: DataFolder, *, graph: bool) -> Iterator[tuple[Cursor, list[str]]]:
+    """A cursor on an index that has caught up if it can, and what its answers will lack."""
+    warnings: list[str] = []
+    with _warning(folder, warnings, "The newest events are missing, as indexing failed."):
+        catch_up(folder, graph=graph)
+    if damaged := indexing.position(folder.index).damaged:
+        warnings.append(
+            f"Events of {name_logs(folder, damaged)} are missing, as their evidence is damaged; "
+            "run `sealtrace verify`, and `sealtrace reindex` once it is restored."
+        )
+    with folder.index.cursor() as cursor:
+        yield cursor, warnings
+
+
+def note_question(folder: DataFolder, kind: str, /, **details: JSON) -> list[str]:
+    """A full disk must not stop an investigation, so a failure is only a warning."""
+    warnings: list[str] = []
+    with _warning(folder, warnings, "This question is not in the ledger."):
+        ledger.note(folder, kind, **{key: it for key, it in details.items() if it is not None})
+    return warnings
+
+
+@contextmanager
+def _warning(folder: DataFolder, warnings: list[str], consequence: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not (known := explain(error)) or folder.progress.cancelled:
+            raise
+        warnings.append(f"{consequence} {known.message}")

@@ -1,0 +1,1 @@
+"""Checks the stored evidence again and again, and the index against it."""

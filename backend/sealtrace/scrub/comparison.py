@@ -1,0 +1,99 @@
+"""Makes the index a second time from the evidence, and compares the two."""
+
+import secrets
+from collections import defaultdict
+from contextlib import ExitStack
+
+from sealtrace.evidence.models import Log
+from sealtrace.evidence.schemas import Finding
+from sealtrace.evidence.wording import counted, iso_time
+from sealtrace.folder import DataFolder
+from sealtrace.index import indexing
+from sealtrace.index.boots import read_boots
+from sealtrace.index.database import Cursor
+from sealtrace.index.service import held_level
+from sealtrace.scrub.digests import HOUR_MILLIS, Bucket, Digest, digests
+
+_NOTHING = Digest(0, 0)
+
+
+def compare_index(folder: DataFolder) -> tuple[list[Finding], list[str]]:
+    """Findings, and notes on what could not be compared. The index is left as it is."""
+    index, salt = folder.index, secrets.token_hex(16)
+    with index.scratch() as fresh:
+        with ExitStack() as reading:
+            with held_level(folder) as logs:
+                assert index.indexer, "a round has just ended"
+                fresh.indexer, damaged = index.indexer.twin(), indexing.position(index).damaged
+                # The first statement fixes what the transaction sees, so indexing can go on.
+                cursor = reading.enter_context(index.cursor())
+                hosts = _hosts_by_log(cursor)
+            stored = digests(cursor, salt)
+        indexing.reach(fresh, folder.evidence_path, indexing.Goal(logs, set()), folder.progress)
+        damaged |= indexing.position(fresh).damaged
+        with fresh.cursor() as cursor:
+            expected = digests(cursor, salt)
+            for number, more in _hosts_by_log(cursor).items():
+                hosts[number] |= more
+
+    unchecked: set[str | None] = {host for number in damaged for host in hosts[number]}
+    notes = [
+        f"The index of {host} was not checked, as some of its evidence is damaged."
+        for host in sorted(filter(None, unchecked))
+    ]
+    differing = defaultdict(list)
+    for bucket in stored.keys() | expected.keys():
+        is_excused = bucket.host in unchecked or (damaged and bucket.table == "unparsed")
+        if stored.get(bucket) != expected.get(bucket) and not is_excused:
+            differing[bucket.host].append(bucket)
+    findings = [
+        _finding(host, buckets, _surplus(buckets, stored, expected), logs)
+        for host, buckets in differing.items()
+    ]
+    return sorted(findings, key=lambda finding: finding["host"] or ""), notes
+
+
+def _hosts_by_log(cursor: Cursor) -> defaultdict[int, set[str]]:
+    hosts = defaultdict(set)
+    for boot in read_boots(cursor):
+        for number in boot.counts["shares"]:
+            hosts[int(number)].add(boot.host)
+    return hosts
+
+
+def _surplus(
+    buckets: list[Bucket], stored: dict[Bucket, Digest], expected: dict[Bucket, Digest]
+) -> int:
+    """How many more events the index has than it should."""
+    return sum(
+        stored.get(bucket, _NOTHING).rows - expected.get(bucket, _NOTHING).rows
+        for bucket in buckets
+        if bucket.table == "events"
+    )
+
+
+def _finding(host: str | None, buckets: list[Bucket], surplus: int, logs: list[Log]) -> Finding:
+    tables = ", ".join(sorted({bucket.table for bucket in buckets}))
+    message = f"The index differs from the evidence, in its {tables}"
+    if surplus:
+        message += (
+            f": it has {counted(abs(surplus), 'event')} too {'many' if surplus > 0 else 'few'}"
+        )
+    hours = [bucket.hour for bucket in buckets if bucket.hour is not None]
+    own_logs = [log.id for log in logs if log.origin == "agent" and log.host == host]
+    return Finding(
+        verdict="suspicious",
+        kind="index-mismatch",
+        message=f"{message}.",
+        host=host,
+        log=own_logs[-1] if own_logs else None,
+        blocks=None,
+        segment=None,
+        offset=None,
+        after=iso_time(min(hours) * HOUR_MILLIS * 1000) if hours else None,
+        before=iso_time((max(hours) + 1) * HOUR_MILLIS * 1000) if hours else None,
+        still_provable="The evidence itself, and each event's own page, which is read from it. "
+        "Searches and traces may have left things out.",
+        remedy="Keep a copy of the folder `index`, and find out who could write to it. "
+        "Then run `sealtrace reindex`, and repeat the searches that mattered.",
+    )

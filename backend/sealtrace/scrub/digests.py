@@ -1,0 +1,68 @@
+"""Sums up an index in a form that does not depend on how its boots and sets were numbered."""
+
+from typing import NamedTuple
+
+from sealtrace.index.database import Cursor
+
+HOUR_MILLIS = 3_600_000
+
+
+class Bucket(NamedTuple):
+    table: str
+    #: `None` for unparsed lines, and for rows that belong to no known boot.
+    host: str | None
+    #: Hours since 1970, by the host's clock.
+    hour: int | None
+
+
+class Digest(NamedTuple):
+    rows: int
+    checksum: int
+
+
+def _hashed(row: str) -> str:
+    # With a secret salt, nobody can prepare two rows that hash alike.
+    return f"md5_number_lower($salt || ({row})::VARCHAR)"
+
+
+def _all_but(table: str, *columns: str) -> str:
+    return f"SELECT * EXCLUDE ({', '.join(('round', *columns))}) FROM {table}"
+
+
+_SETS = ("who", "program", "action", "detail")
+_EVENTS = f"""
+    WITH sets AS (SELECT set_id, sum({_hashed("field, value")}) AS terms FROM terms GROUP BY set_id)
+    SELECT events.* EXCLUDE (round, {", ".join(_SETS)}),
+        {", ".join(f"{name}_set.terms AS {name}" for name in _SETS)}
+    FROM events
+    {" ".join(f"LEFT JOIN sets {name}_set ON {name}_set.set_id = {name}" for name in _SETS)}
+"""
+_BOOTS = """SELECT boot, is_kernel, regexp_replace(counts, '"number":[0-9]+', '') FROM boots"""
+
+#: For each table, its rows with a `boot`, and their time in milliseconds.
+_TABLES = {
+    "events": (_EVENTS, "time"),
+    "nodes": (_all_but("nodes"), "time"),
+    "names": (_all_but("names"), "tick // 1000000"),
+    "ends": (_all_but("ends"), "time"),
+    "edges": (_all_but("edges"), "first_time"),
+    "boots": (_BOOTS, "NULL"),
+    "unparsed": ("SELECT * EXCLUDE (round), 0 AS boot FROM unparsed", "NULL"),
+}
+
+
+def digests(cursor: Cursor, salt: str) -> dict[Bucket, Digest]:
+    found = {}
+    for table, (rows, millis) in _TABLES.items():
+        statement = f"""
+            SELECT host, hour, count(*), sum({_hashed("whole")})
+            FROM (
+                SELECT boot, {millis} // {HOUR_MILLIS} AS hour,
+                    row(*COLUMNS(* EXCLUDE (boot))) AS whole
+                FROM ({rows})
+            ) LEFT JOIN boots USING (boot)
+            GROUP BY ALL
+        """
+        for host, hour, *digest in cursor.execute(statement, {"salt": salt}).fetchall():
+            found[Bucket(table, host, hour)] = Digest(*digest)
+    return found
