@@ -1,6 +1,7 @@
 """Runs one command and measures it."""
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Sequence
@@ -29,5 +30,26 @@ def measure(command: Sequence[object], output: Path = Path(os.devnull)) -> Cost:
 
 def typical(costs: Sequence[Cost]) -> Cost:
     """The median times, and the highest peak."""
-    seconds, cpu_seconds, peaks = zip(*costs, strict=True)
-    return Cost(median(seconds), median(cpu_seconds), max(peaks))
+    wall, cpu, peaks = zip(*costs, strict=True)
+    return Cost(median(wall), median(cpu), max(peaks))
+
+
+def peak_bytes(pid: int) -> int:
+    """Of a running process. Unlike `wait4`, this leaves out the process that it was forked from."""
+    found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    assert found
+    return int(found[1]) * 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def used(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
+def hardware() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else os.uname().machine}"

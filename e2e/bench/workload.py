@@ -2,10 +2,13 @@
 
 import lzma
 import re
-from itertools import count, cycle
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain, count, cycle
 from pathlib import Path
 
 SAMPLES = ("intrusion", "diffusion-mixed", "odd-names")
+MOST_OFFSET = 10_000
 
 # Each replay gets its own stamps, pids, and names and inodes for its data files. Without that,
 # every event would repeat an earlier one, and the index's caches would never miss.
@@ -49,13 +52,38 @@ class Sample:
         return b"".join(filled)
 
 
-def write_log(samples: Path, destination: Path, at_least: int) -> int:
-    """Returns the number of events."""
+def _replays(samples: Path, at_least: int) -> Iterator[tuple[bytes, int]]:
+    """Each replay, and the number of events so far."""
     events = 0
     replays = zip(count(), cycle([Sample(samples / f"{name}.log.xz") for name in SAMPLES]))
+    while events < at_least:
+        number, sample = next(replays)
+        yield sample.replay(number, events + 1), (events := events + sample.events)
+
+
+def write_log(samples: Path, destination: Path, at_least: int) -> int:
+    """Returns the number of events."""
+    written = 0
     with destination.open("wb") as log:
-        while events < at_least:
-            number, sample = next(replays)
-            log.write(sample.replay(number, events + 1))
-            events += sample.events
-    return events
+        for text, events in _replays(samples, at_least):
+            log.write(text)
+            written = events
+    return written
+
+
+def seconds_of(samples: Path, offset: int, rate: int, seconds: int) -> list[list[bytes]]:
+    """Each second's lines, for a host that logs `rate` events a second from event `offset` on."""
+    events = _events(samples, MOST_OFFSET + rate * seconds)[offset:]
+    return [
+        list(chain.from_iterable(events[start : start + rate]))
+        for start in range(0, rate * seconds, rate)
+    ]
+
+
+@lru_cache(maxsize=1)
+def _events(samples: Path, at_least: int) -> list[list[bytes]]:
+    events: dict[bytes, list[bytes]] = {}
+    for text, _ in _replays(samples, at_least):
+        for line in text.splitlines(keepends=True):
+            events.setdefault(line.partition(b"audit(")[2].partition(b")")[0], []).append(line)
+    return list(events.values())
