@@ -8,7 +8,9 @@ import json
 import logging
 import os
 import threading
-from contextlib import suppress
+from typing import Literal
+
+from typing_extensions import TypedDict
 
 from sealtrace.alerts import changes
 from sealtrace.alerts.changes import Change
@@ -19,11 +21,15 @@ from sealtrace.folder import DataFolder
 
 RESERVE_FILE = "alerts-reserve"
 RESERVE_BYTES = 1 << 20
-RESERVE_VERSION = 1
 #: Of one log and kind. The first ones open the alert, and `verify` finds the rest again.
 MAX_WAITING = 20
 
 logger = logging.getLogger(__name__)
+
+
+class SavedChange(TypedDict):
+    version: Literal[1]
+    change: Change
 
 
 class Backlog:
@@ -32,7 +38,7 @@ class Backlog:
         self._path = folder.path / RESERVE_FILE
         self._lock = threading.Lock()
         self._waiting = self._load()
-        self._unannounced: list[Finding] = []
+        self._unannounced = self.findings()
         #: Why the last attempt to store failed.
         self.failure: str | None = None
 
@@ -107,7 +113,7 @@ class Backlog:
 
     def _save(self) -> None:
         """A line a change, so a torn write or a file that cannot grow costs only the last ones."""
-        lines = [{"version": RESERVE_VERSION, "change": change} for change in self._waiting]
+        lines = [SavedChange(version=1, change=change) for change in self._waiting]
         content = "".join(f"{json.dumps(line)}\n" for line in lines).encode()
         try:
             with os.fdopen(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
@@ -119,13 +125,21 @@ class Backlog:
                 logger.warning("Unstored alerts are kept in memory only: %s", error)
 
     def _load(self) -> list[Change]:
-        waiting = []
-        with suppress(OSError):
-            for line in self._path.read_bytes().rstrip().splitlines():
-                with suppress(ValueError, KeyError, TypeError):
-                    if (saved := json.loads(line))["version"] == RESERVE_VERSION:
-                        waiting.append(saved["change"])
-        return waiting
+        try:
+            lines = self._path.read_bytes().rstrip().splitlines()
+        except OSError:
+            return []
+        return [change for line in lines if (change := _parse(line))]
+
+
+def _parse(line: bytes) -> Change | None:
+    from pydantic import TypeAdapter
+
+    try:
+        return TypeAdapter(SavedChange).validate_json(line)["change"]
+    except ValueError:
+        logger.warning("A line of %s is damaged; run `sealtrace verify`.", RESERVE_FILE)
+        return None
 
 
 def _rank(change: changes.Raise) -> int:

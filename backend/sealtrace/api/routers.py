@@ -14,13 +14,17 @@ FEATURES = [
     "evidence",
     "fleet",
     "alerts",
+    "delivery",
     "search",
     "index",
     "scrub",
     "traces",
     "imports",
+    "install",
     "ledger",
     "settings",
+    "backup",
+    "doctor",
 ]
 
 

@@ -1,6 +1,9 @@
+import re
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
+
+from sealtrace.errors import BadInput
 
 Level = Literal["warning", "gaps", "suspicious", "tampered"]
 Event = Literal["raised", "repeated", "worsened", "ended", "cleared", "resolved", "test"]
@@ -80,7 +83,9 @@ class ChannelChange(TypedDict, total=False):
 
 
 class Channel(TypedDict):
-    """`destination` holds no secret. `error` is why the last attempt failed, if it did."""
+    """`destination` holds no secret. `failed` counts the `pending` notices that were tried
+    before, and `error` is why the last attempt failed, if it did.
+    """
 
     name: str
     kind: ChannelKind
@@ -89,6 +94,7 @@ class Channel(TypedDict):
     enabled: bool
     has_secret: bool
     pending: int
+    failed: int
     last_sent_at: str | None
     error: str | None
 
@@ -112,3 +118,9 @@ class Delivery(TypedDict):
     sent_at: str | None
     failures: int
     error: str | None
+
+
+def check_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
+        raise BadInput("A channel's name is up to 64 letters, digits, dots and dashes; change it.")
+    return name
