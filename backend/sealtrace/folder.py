@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import shutil
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
@@ -30,6 +31,9 @@ FORMAT_FILE = "sealtrace-format"
 LOCK_FILE = "lock"
 SERVER_FILE = "server.json"
 CLI_TOKEN_FILE = "cli-token"
+DATABASE_FILE = "sealtrace.db"
+RESTORE_STAGE = "restore" + PARTIAL_SUFFIX
+SNAPSHOT_PREFIX = "backup-snapshot-"
 
 # What a new file system, or a first start that was cut short, leaves in an unused folder.
 _HARMLESS_NAMES = {LOCK_FILE, FORMAT_FILE + PARTIAL_SUFFIX, "lost+found"}
@@ -60,7 +64,7 @@ class DataFolder:
         _refuse_foreign(self.path)
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with ExitStack() as resources:
-            resources.callback(os.close, _lock(self.path))
+            resources.callback(os.close, lock_folder(self.path))
             self._prepare()
             self._resources = resources
             self._clear_up_killed_imports()
@@ -83,6 +87,8 @@ class DataFolder:
         self.evidence_path.mkdir(mode=0o700, exist_ok=True)
         # With the lock in hand, this can only be from a server that died or from a copy's source.
         (self.path / SERVER_FILE).unlink(missing_ok=True)
+        for snapshot in self.path.glob(f"{SNAPSHOT_PREFIX}*"):
+            shutil.rmtree(snapshot, ignore_errors=True)
 
     @property
     def index(self) -> Index:
@@ -122,7 +128,7 @@ class DataFolder:
             if self._database is None:
                 from sealtrace.database.connections import Database
 
-                self._database = Database(self.path / "sealtrace.db")
+                self._database = Database(self.path / DATABASE_FILE)
                 self._resources.callback(self._database.close)
             return self._database
 
@@ -143,6 +149,10 @@ def _refuse_foreign(path: Path) -> None:
         return
     except NotADirectoryError:
         raise BadInput(f"{path} is not a folder; give --data a folder.") from None
+    if FORMAT_FILE not in names and RESTORE_STAGE in names:
+        raise BadInput(
+            f"A restore into {path} is unfinished; wait for it, or run `sealtrace restore` again."
+        )
     if FORMAT_FILE not in names and names - _HARMLESS_NAMES:
         raise BadInput(
             f"{path} holds other files and is not a Sealtrace data folder; "
@@ -150,7 +160,7 @@ def _refuse_foreign(path: Path) -> None:
         )
 
 
-def _lock(path: Path) -> int:
+def lock_folder(path: Path) -> int:
     """The kernel frees this lock when the process ends, however it ends."""
     descriptor = os.open(path / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
     try:

@@ -8,6 +8,7 @@ from sealtrace.evidence.models import Log
 from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
 from sealtrace.imports.schemas import SHORT_ID_DIGITS
+from sealtrace.ledger.service import note
 
 _FILE_ID = re.compile(rf"([0-9a-f]{{{SHORT_ID_DIGITS}}})-f([0-9]{{1,9}})")
 
@@ -37,6 +38,7 @@ def open_original(folder: DataFolder, file_id: str) -> _engine.Original:
                     folder.evidence_path, log.id, log.head, int(parts[2])
                 )
             ):
+                note(folder, "export", log=log.id, file=file_id, path=original.path)
                 return original
     raise NotFound(
         f"There is no imported file '{file_id[:64]}'; `sealtrace imports show` lists files' ids."

@@ -1,19 +1,30 @@
 """Runs an import: seal into a staged log, commit it, index it, report."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
+
+from sqlalchemy import Connection
 
 from sealtrace import _engine
 from sealtrace.errors import BadInput
 from sealtrace.evidence import service as evidence
+from sealtrace.evidence.repository import find as find_log
 from sealtrace.folder import DataFolder
 from sealtrace.imports import reports, repository
 from sealtrace.imports.offers import File, Offer
 from sealtrace.imports.schemas import ImportOptions, ImportReport
+from sealtrace.ledger import checkpoints
+from sealtrace.ledger.heads import record_head
+from sealtrace.ledger.key import KeyUnusable
+from sealtrace.ledger.service import record
 from sealtrace.progress import Task
 
 _MAX_HOST_LENGTH = 255
+# The sealed manifest lists them all.
+_FILES_IN_LEDGER = 20
 
 
 def import_files(
@@ -53,7 +64,27 @@ def seal(
         return interrupted
     with evidence.registering_import(folder, log_id, head, host) as connection:
         repository.add_unreported(connection, log_id, fingerprint)
+        _record(connection, log_id, host, manifest)
+    # Without a server, nothing else would sign it. A fault of the ledger has its own alert.
+    with suppress(checkpoints.LedgerBroken, KeyUnusable):
+        checkpoints.publish(folder)
     return log_id
+
+
+def _record(connection: Connection, log_id: str, host: str | None, manifest: bytes) -> None:
+    files = json.loads(manifest)["files"]
+    record(
+        connection,
+        "import",
+        log=log_id,
+        host=host,
+        file_count=len(files),
+        files=[{"path": f["path"], "sha256": f["sha256"]} for f in files[:_FILES_IN_LEDGER]],
+        manifest_sha256=hashlib.sha256(manifest).hexdigest(),
+    )
+    log = find_log(connection, log_id)
+    assert log
+    record_head(connection, log)
 
 
 def _counted(offers: Iterable[Offer], task: Task) -> Iterator[Offer]:

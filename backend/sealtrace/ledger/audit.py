@@ -13,14 +13,19 @@ from sealtrace.ledger.entries import decode
 from sealtrace.ledger.heads import recorded_heads
 from sealtrace.ledger.key import KeyUnusable, read_key
 
-__all__ = ["check", "check_ends", "recorded_heads"]
+__all__ = ["check", "check_ends", "check_entries", "recorded_heads"]
 
 PAGE_ROWS = 1000
 
 
 def check(folder: DataFolder) -> list[Finding]:
     """Hash every entry again, in bounded memory. At most one finding of each kind."""
-    found = check_ends(folder)
+    found = check_ends(folder) + check_entries(folder)
+    return list({finding["kind"]: finding for finding in found}.values())
+
+
+def check_entries(folder: DataFolder) -> list[Finding]:
+    """The slow part: the database's ledger against itself."""
     try:
         key = read_key(folder)
     except KeyUnusable:
@@ -34,7 +39,7 @@ def check(folder: DataFolder) -> list[Finding]:
         for row in stored:
             replay.compare(row, key, size)
         replay.advance(size)
-    return list({finding["kind"]: finding for finding in found + replay.findings()}.values())
+    return replay.findings()
 
 
 def check_ends(folder: DataFolder) -> list[Finding]:

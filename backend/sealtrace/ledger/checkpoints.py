@@ -195,4 +195,5 @@ def _alert(folder: DataFolder, finding: Finding) -> None:
     # Imported here, as the alerts write to the ledger.
     from sealtrace.alerts.service import raise_findings
 
-    raise_findings(folder, [finding])
+    # The same fault in a later epoch is news.
+    raise_findings(folder, [finding], f"epoch {epoch(folder)}" if epoch(folder) else None)

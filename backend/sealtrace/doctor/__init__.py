@@ -1,0 +1,1 @@
+"""Quick checks of a data folder and its server, each with what to do about it."""

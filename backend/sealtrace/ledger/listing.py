@@ -1,0 +1,75 @@
+"""The ledger as people read it."""
+
+import time
+from typing import Any
+
+import sqlalchemy as sa
+
+from sealtrace.errors import BadInput
+from sealtrace.evidence.wording import iso_time
+from sealtrace.folder import DataFolder
+from sealtrace.ledger import heads, repository
+from sealtrace.ledger.entries import decode, storable
+from sealtrace.ledger.schemas import LedgerEntry, LedgerFilter, LedgerPage
+from sealtrace.search.query.times import TIME_FORMS, time_span
+
+_COLUMNS = repository.entries.c
+
+
+def page(folder: DataFolder, wanted: LedgerFilter, before: int | None, limit: int) -> LedgerPage:
+    with folder.reading() as connection:
+        kinds = list(repository.distinct(connection, _COLUMNS.kind))
+        where = _conditions(connection, wanted, kinds)
+        if before is not None:
+            where.append(_COLUMNS.number < before)
+        rows = repository.rows(connection, *where, limit=limit + 1, newest=True)
+        size = repository.size(connection)
+    return LedgerPage(
+        entries=[shown(row) for row in rows[:limit]],
+        next=rows[limit - 1].number if len(rows) > limit else None,
+        size=size,
+        kinds=kinds,
+    )
+
+
+def shown(row: sa.Row[Any]) -> LedgerEntry:
+    entry = decode(row.entry)
+    if entry is None:
+        return LedgerEntry(number=row.number, time=None, kind="damaged", actor="", details={})
+    return LedgerEntry(
+        number=row.number,
+        time=iso_time(entry.time),
+        kind=entry.kind,
+        actor=entry.actor,
+        details=entry.details,
+    )
+
+
+def period(text: str) -> tuple[int, int]:
+    """The first and last microsecond of a time that a person wrote."""
+    span = time_span(text, time.time_ns() // 1_000_000)
+    if span is None:
+        raise BadInput(f"'{text[:64]}' is not a time; {TIME_FORMS}.")
+    return span[0] * 1000, span[1] * 1000 + 999
+
+
+def _conditions(
+    connection: sa.Connection, wanted: LedgerFilter, kinds: list[str]
+) -> list[sa.ColumnElement[bool]]:
+    where: list[sa.ColumnElement[bool]] = []
+    # Naming the kinds lets the index skip the heads, which are most of a fleet's ledger.
+    if asked := wanted["kind"]:
+        matching = [kind for kind in kinds if asked in (kind, kind.partition(".")[0])]
+        where.append(_COLUMNS.kind.in_(matching))
+    elif not wanted["heads"]:
+        where.append(_COLUMNS.kind.in_([kind for kind in kinds if kind != heads.KIND]))
+    if wanted["actor"]:
+        where.append(_COLUMNS.actor == storable(wanted["actor"]))
+    if start := wanted["log"]:
+        logs = repository.distinct(connection, _COLUMNS.log)
+        where.append(_COLUMNS.log.in_([log for log in logs if log.startswith(start)]))
+    if wanted["start"]:
+        where.append(_COLUMNS.time >= period(wanted["start"])[0])
+    if wanted["end"]:
+        where.append(_COLUMNS.time <= period(wanted["end"])[1])
+    return where
