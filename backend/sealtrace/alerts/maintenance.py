@@ -3,7 +3,6 @@
 import re
 import threading
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
 import sqlalchemy as sa
@@ -12,7 +11,7 @@ from sealtrace.actor import current_actor
 from sealtrace.alerts import repository
 from sealtrace.alerts.schemas import MaintenanceWindow, WindowList, WindowRequest
 from sealtrace.alerts.wording import checked_reason
-from sealtrace.clock import iso_second
+from sealtrace.clock import iso_second, moment
 from sealtrace.database.tables import metadata
 from sealtrace.errors import BadInput, Conflict, NotFound
 from sealtrace.folder import DataFolder
@@ -158,9 +157,9 @@ def _checked_times(request: WindowRequest, now: float) -> tuple[float, float]:
     start, end = request.get("starts_at"), request.get("ends_at")
     duration = request.get("duration_seconds")
     # A window never reaches back: that would excuse a silence after the fact.
-    starts_at = max(now, _moment(start)) if start else now
+    starts_at = max(now, moment(start)) if start else now
     if end and duration is None:
-        length = _moment(end) - starts_at
+        length = moment(end) - starts_at
     elif duration is not None and not end:
         length = duration
     else:
@@ -172,11 +171,3 @@ def _checked_times(request: WindowRequest, now: float) -> tuple[float, float]:
     if starts_at > now + MAX_DAYS_AHEAD * 86400:
         raise BadInput("The window starts more than a year from now; check its date.")
     return starts_at, starts_at + length
-
-
-def _moment(text: str) -> float:
-    try:
-        moment = datetime.fromisoformat(text)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError):
-        raise BadInput(f"{text[:80]!r} is not a time; write it like 2030-01-31T22:00Z.") from None

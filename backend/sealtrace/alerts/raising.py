@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from sealtrace.alerts import notices, repository
 from sealtrace.alerts.repository import StoredAlert, alerts, in_group, occurrences
+from sealtrace.alerts.schemas import Action
 from sealtrace.delivery import outbox
 from sealtrace.delivery.schemas import Event
 from sealtrace.evidence.schemas import VERDICTS, Finding
@@ -76,7 +77,7 @@ def add(connection: Connection, finding: Finding, key: str | None, now: float) -
             event = "worsened" if worse_by > 0 else "repeated"
     alert = repository.get_alert(connection, number)
     _add_occurrence(connection, alert, finding, identity(finding, key), now)
-    action = "raised" if event == "raised" else "repeated"
+    action: Action = "raised" if event == "raised" else "repeated"
     repository.add_history(connection, number, now, action, finding["message"])
     if event != "repeated":
         _record(connection, alert)
@@ -112,8 +113,8 @@ def _add_occurrence(
         both = _covering(fold.finding, finding)
         repository.update(connection, occurrences, fold.id, **row, finding=both, **time_span(both))
     else:
-        row |= {"alert": alert.id, "log": alert.log, "kind": alert.kind, "finding": finding}
-        repository.insert(connection, occurrences, **row, **time_span(finding))
+        new = {"alert": alert.id, "log": alert.log, "kind": alert.kind, "finding": finding}
+        repository.insert(connection, occurrences, **row, **new, **time_span(finding))
 
 
 def _covering(old: Finding, new: Finding) -> Finding:

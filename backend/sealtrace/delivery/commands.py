@@ -13,6 +13,7 @@ from sealtrace.delivery.schemas import (
     ChannelList,
     ChannelRequest,
     ChannelTest,
+    Level,
     check_name,
 )
 from sealtrace.folder import DataFolder
@@ -65,7 +66,7 @@ class AddChannel(Command[Channel]):
         super().__init__(args)
         name, target = check_name(args.name), read_target(args)
         assert target is not None
-        minimum = args.minimum or "warning"
+        minimum: Level = args.minimum or "warning"
         self.request = ChannelRequest(name=name, target=target, minimum_verdict=minimum)
 
     def run_here(self, folder: DataFolder) -> Channel:

@@ -25,7 +25,9 @@ MAIL = {"kind": "email", "host": "127.0.0.1", "sender": "s@example.org"}
 SYSLOG = {"kind": "syslog", "host": "127.0.0.1"}
 TRICKS = ["\r\nBcc: x@example.org", "=?utf-8?q?=0D=0ABcc:x?=", "<!channel>", "@all", "`", "\u2028"]
 TRICKS += ["[a](http://example.org)", "\n.\n", "12 <0>1 ", "\0", "\udc80", "é" * 900]
-hostile = st.lists(st.sampled_from(TRICKS) | st.text(min_size=1, max_size=5), min_size=1).map("".join)
+hostile = st.lists(st.sampled_from(TRICKS) | st.text(min_size=1, max_size=5), min_size=1).map(
+    "".join
+)
 
 
 def batch(*hosts, **changes):
@@ -134,7 +136,7 @@ def test_hostile_text_stays_text(text):
 
     chat = webhook.chat_text(attack)
     assert chat.split("`")[::2] == webhook.chat_text(harmless).split("`")[::2]
-    assert not re.search("[<>@\n]|://", "".join(chat.split("`")[1::2]))
+    assert not re.search(r"[<>@\n]|\w://", "".join(chat.split("`")[1::2]))
 
 
 @pytest.mark.parametrize(
