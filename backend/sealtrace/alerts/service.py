@@ -123,19 +123,3 @@ def standing(connection: Connection) -> dict[str, tuple[Verdict, int]]:
             worst, others = found.get(log, (verdict, 0))
             found[log] = max(worst, verdict, key=VERDICTS.index), others + number
     return found
-
-
-def occurrences(
-    connection: Connection, start: float, end: float, log: str | None = None
-) -> list[tuple[int, Finding]]:
-    """Those not cleared that may touch this time, oldest first, each with its alert's id."""
-    column = repository.occurrences.c
-    where = [
-        column.state != "cleared",
-        column.starts.is_(None) | (column.starts <= end),
-        column.ends.is_(None) | (column.ends >= start),
-    ]
-    if log is not None:
-        where.append(column.log == log)
-    found = repository.select_occurrences(connection, *where)
-    return [(occurrence.alert, occurrence.finding) for occurrence in reversed(found)]

@@ -31,8 +31,6 @@ def test_findings_group_and_a_known_one_never_comes_back(folder):
     assert [o["finding"]["blocks"]["first"] for o in alert["occurrences"]] == [3, 2, 1]
     with folder.reading() as connection:
         assert service.standing(connection) == {LOG: ("suspicious", 1)}
-        assert len(service.occurrences(connection, NOW - 3600, NOW, LOG)) == 3
-        assert service.occurrences(connection, NOW - 60, NOW) == []
 
     acknowledge(folder, 1)
     service.raise_findings(folder, [finding(1), finding(3, log=None, host=None)])
