@@ -1,9 +1,11 @@
 """Runs the built `sealtrace-agent` as an admin would, and reads back what the server stored."""
 
 import json
+import random
 import sqlite3
 import struct
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -41,6 +43,28 @@ def lines(start: int, stop: int) -> bytes:
 def append(path: Path, text: bytes) -> None:
     with path.open("ab") as file:
         file.write(text)
+
+
+@contextmanager
+def writing(log: Path, pause: float = 0.02) -> Iterator[None]:
+    """Append one event a line: execs, each of which closes a block, and a burst now and then."""
+    done = threading.Event()
+
+    def write() -> None:
+        serial, chance = 0, random.Random(0)
+        while not done.wait(pause):
+            count = 500 if chance.random() < 0.02 else 1
+            exec_line = b'type=EXECVE msg=audit(1740000000.000:%d): argc=1 a0="ls"\n' % serial
+            append(log, exec_line + lines(serial + 1, serial + 1 + count))
+            serial += 1 + count
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        writer.join()
 
 
 def new_token(server: Server, **request: int) -> str:

@@ -107,6 +107,14 @@ class Cable:
             finally:
                 self.condition = "cut"
 
+    @contextmanager
+    def broken(self, condition: Literal["cut", "black-hole"]) -> Iterator[None]:
+        self.condition = condition
+        try:
+            yield
+        finally:
+            self.condition = "whole"
+
     def _carry(self, near: socket.socket, *_: object) -> None:
         self.connections += 1
         with suppress(OSError), socket.create_connection(("127.0.0.1", self._server.port)) as far:

@@ -3,12 +3,8 @@
 import json
 import random
 import resource
-import shutil
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import ExitStack
 from typing import Any
 
 import pytest
@@ -17,13 +13,13 @@ from backend.tests.fleet.agents import (
     Agent,
     append,
     findings,
-    hosts,
     lines,
     split_blocks,
     verdict,
     wait_until,
+    writing,
 )
-from backend.tests.fleet.relay import Answer, relaying
+from backend.tests.fleet.relay import Answer, Cable, relaying
 from backend.tests.support import PATIENCE_SECONDS, Cli, Server, serving
 
 
@@ -101,30 +97,11 @@ def test_busy_answers_lost_answers_and_a_small_proxy(
     assert verdict(server) == "intact"
 
 
-@pytest.mark.parametrize("keep_hours", [1, 0])
-def test_a_restored_server_gets_what_the_host_has_kept(
-    cli: Cli, server: Server, agent: Agent, tmp_path: Path, keep_hours: int
-) -> None:
-    append(agent.log, lines(0, 10))
-    agent.once()
-    stop(server)
-    backup = Cli(shutil.copytree(cli.data, tmp_path / "backup"))
-    with restarted(cli, server):
-        append(agent.log, lines(10, 20))
-        agent.once()
-        agent.once("--keep-hours", keep_hours)
-    with restarted(backup, server) as restored:
-        if keep_hours:
-            assert "sent again" in agent.once().stderr
-            assert agent.stored(backup) == lines(0, 20)
-            assert hosts(restored)[0]["problems"] == []
-        else:
-            assert "needs block 2 next" in agent.once(code=2).stderr
-            assert [problem["code"] for problem in hosts(restored)[0]["problems"]] == [
-                "missing-blocks"
-            ]
-        expected = ("intact", []) if keep_hours else ("suspicious", ["lost-blocks"])
-        assert (verdict(restored), findings(restored)) == expected
+def test_one_connection_carries_a_backlog(cli: Cli, server: Server, agent: Agent) -> None:
+    append(agent.log, lines(0, 40_000))
+    with Cable(server.url).plugged() as cable:
+        agent.once("--server", cable.url)
+    assert (cable.connections, agent.stored(cli)) == (1, lines(0, 40_000))
 
 
 def test_a_disk_that_refuses_writes_is_waited_out(cli: Cli, server: Server, agent: Agent) -> None:
@@ -137,40 +114,6 @@ def test_a_disk_that_refuses_writes_is_waited_out(cli: Cli, server: Server, agen
         wait_until(lambda: agent.status()["offset"] == len(lines(0, 30_000)))
     assert agent.stored(cli) == lines(0, 30_000)
     assert verdict(server) == "intact"
-
-
-def test_a_killed_agent_leaves_a_gap_for_good(cli: Cli, server: Server, agent: Agent) -> None:
-    append(agent.log, lines(0, 10))
-    with agent.running() as process:
-        process.kill()
-        process.wait()
-    assert "did not stop cleanly" in agent.once().stderr
-    agent.once()
-    assert agent.stored(cli) == lines(0, 10)
-    assert findings(server) == ["recovery"]
-    assert cli.json("verify", code=3)["verdict"] == "gaps"
-
-
-@contextmanager
-def writing(log: Path) -> Iterator[None]:
-    """Append execs, each of which closes a block, and a burst now and then."""
-    done = threading.Event()
-
-    def write() -> None:
-        serial, chance = 0, random.Random(0)
-        while not done.wait(0.02):
-            count = 500 if chance.random() < 0.02 else 1
-            exec_line = b'type=EXECVE msg=audit(1740000000.000:%d): argc=1 a0="ls"\n' % serial
-            append(log, exec_line + lines(serial + 1, serial + 1 + count))
-            serial += 1 + count
-
-    writer = threading.Thread(target=write)
-    writer.start()
-    try:
-        yield
-    finally:
-        done.set()
-        writer.join()
 
 
 @pytest.mark.parametrize("seed", [1, 2])

@@ -19,7 +19,7 @@ mod trust;
 use std::sync::Arc;
 
 pub use client::{Client, Failure, Request};
-pub use inbox::{Inbox, Notice};
+pub use inbox::Inbox;
 pub use outbox::Outbox;
 use poller::Poller;
 use retry::Retry;

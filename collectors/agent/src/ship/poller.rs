@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::auditee::Auditee;
-use super::client::{Failure, Request};
+use super::client::{Failure, Outlook, Request};
 use super::inbox::Inbox;
 use super::outbox::Outbox;
 use super::retry::{chance, pause};
@@ -23,6 +23,7 @@ const HOLD: Duration = Duration::from_secs(10);
 const GRACE: Duration = Duration::from_secs(5);
 /// Short, because this thread is what notices that an outage is over.
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+const LONGEST_PAUSE_WHEN_REFUSED: Duration = Duration::from_secs(30);
 /// Whatever the server says, polls that seal nothing come at most once in this time.
 const ROUND: Duration = Duration::from_secs(1);
 const SEALING_CHECK: Duration = Duration::from_millis(20);
@@ -79,7 +80,9 @@ impl Poller {
                     self.auditee.audit.last_error = Some(error.to_string());
                     self.save();
                     let failing_for = failing_since.get_or_insert(began).elapsed();
-                    sleep(outlook.asked() + pause(failing_for, LONGEST_PAUSE, chance()));
+                    let longest =
+                        if outlook == Outlook::Lasting { LONGEST_PAUSE_WHEN_REFUSED } else { LONGEST_PAUSE };
+                    sleep(outlook.asked() + pause(failing_for, longest, chance()));
                     hold = Duration::ZERO;
                 }
             }

@@ -73,15 +73,16 @@ impl Shipper {
     }
 
     /// If the spool has lost the blocks that are due, the batch begins with the first one after them.
-    fn next_batch(&mut self) -> Result<Batch> {
+    fn next_batch(&mut self) -> Result<Batch, Failure> {
         let most_bytes = if self.is_failing { self.batch_bytes.min(PROBE_BYTES) } else { self.batch_bytes };
-        let mut searched = self.next;
-        loop {
-            searched = self.outbox.wait_for_block(searched);
-            if let Some(batch) = self.reader.batch(self.next..searched, most_bytes)? {
-                return Ok(batch);
-            }
-        }
+        let due = self.next..self.outbox.wait_for_block(self.next);
+        self.reader.batch(due, most_bytes)?.ok_or_else(|| {
+            let sentence = format!(
+                "The spool has lost the blocks from {} on; shipping goes on with the next one sealed.",
+                self.next
+            );
+            Failure { outlook: Outlook::Passing(Duration::ZERO), error: Error::new(sentence) }
+        })
     }
 
     fn send(&mut self, batch: &Batch) -> Result<(), Failure> {

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
+use sealtrace_store::durable;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -23,22 +24,14 @@ pub fn sync_folder(path: &Path) -> Result<()> {
 
 /// The new contents are on disk on return.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_and_rename(path, bytes, File::sync_all)?;
-    sync_folder(path.parent().expect("state files lie in a folder"))
+    durable::replace(path, bytes).on("write", path)
 }
 
 /// Readers see the old or the new contents. After a power cut, the file may be empty.
-pub fn replace_unsynced(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_and_rename(path, bytes, |_| Ok(()))
-}
-
-fn write_and_rename(path: &Path, bytes: &[u8], finish: fn(&File) -> io::Result<()>) -> Result<()> {
-    let partial = path.with_added_extension("partial");
-    let mut file = private_options().truncate(true).open(&partial).on("write", path)?;
-    file.write_all(bytes)
-        .and_then(|()| finish(&file))
-        .and_then(|()| fs::rename(&partial, path))
-        .on("write", path)
+pub fn replace_unsynced(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let partial = path.with_added_extension("tmp");
+    private_options().truncate(true).open(&partial)?.write_all(bytes)?;
+    fs::rename(&partial, path)
 }
 
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {

@@ -14,8 +14,9 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
 use sealtrace_evidence::Seal;
+use sealtrace_store::durable;
 
-use super::files::{private_options, sync_folder};
+use super::files::private_options;
 use crate::error::{OnPath, Result};
 
 const SLOT_BYTES: usize = 1024;
@@ -29,8 +30,7 @@ impl Handovers {
         if seal.header.next_key_id == seal.header.key_id {
             return Ok(());
         }
-        self.append(seal).on("write", &self.0)?;
-        sync_folder(self.0.parent().expect("state files lie in a folder"))
+        self.append(seal).and_then(|()| durable::sync_parent(&self.0)).on("write", &self.0)
     }
 
     fn append(&self, seal: &Seal) -> io::Result<()> {

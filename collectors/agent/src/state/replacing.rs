@@ -8,11 +8,12 @@
 //!
 //! Each step shows on disk, so whoever holds the lock next finishes what a crash interrupted.
 
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{FORMAT_FILE, IDENTITY_FILE, KeyFile, LOCK_FILE, State, sync_folder};
+use sealtrace_store::durable;
+
+use super::{FORMAT_FILE, IDENTITY_FILE, KeyFile, LOCK_FILE, State};
 use crate::error::{OnPath, Result};
 
 const NEXT: &str = "next";
@@ -46,7 +47,6 @@ impl State {
     /// Erases the seed, so that nothing more can be signed for the old log, and keeps all the rest.
     pub fn set_aside(&self) -> Result<PathBuf> {
         let (replaced, partial) = (self.path.join(REPLACED), self.path.join(PARTIAL));
-        make_folder(&replaced)?;
         make_folder(&partial)?;
         KeyFile::erase(&self.key_path())?;
         for entry in fs::read_dir(&self.path).on("read", &self.path)? {
@@ -67,11 +67,64 @@ impl State {
 }
 
 fn make_folder(path: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path).on("make", path)?;
-    sync_folder(&path.join(".."))
+    durable::create_dir(path).on("make", path)
 }
 
 fn rename(from: &Path, to: &Path) -> Result<()> {
     fs::rename(from, to).on("move", from)?;
-    [to, from].iter().filter_map(|path| path.parent()).try_for_each(sync_folder)
+    [to, from].into_iter().try_for_each(|path| durable::sync_parent(path).on("sync", path))
+}
+
+#[cfg(test)]
+mod tests {
+    use sealtrace_evidence::LogId;
+
+    use super::*;
+    use crate::state::{Endpoint, Identity, Machine};
+
+    fn enrol(state: &State, name: &str) {
+        let identity = Identity {
+            enrolled: true,
+            name: name.into(),
+            log: LogId::default(),
+            key_record: String::new(),
+            credential: String::new(),
+            server: Endpoint::default(),
+            server_key: None,
+            machine: Machine::default(),
+        };
+        state.save_identity(&identity).unwrap();
+        fs::write(state.key_path(), name).unwrap();
+    }
+
+    #[test]
+    fn a_replacement_is_finished_after_a_crash_at_any_step() {
+        let steps = [
+            ("spool", "replaced/partial/spool"),
+            ("identity.json", "replaced/partial/identity.json"),
+            ("replaced/partial", "replaced/1"),
+            ("next/signing-key", "signing-key"),
+            ("next/identity.json", "identity.json"),
+        ];
+        for done in 0..=steps.len() {
+            let folder = tempfile::tempdir().unwrap();
+            let (state, _lock) = State::create(folder.path()).unwrap();
+            let at = |name| folder.path().join(name);
+            enrol(&state, "old");
+            fs::write(state.spool_path(), "unshipped").unwrap();
+            enrol(&state.successor().unwrap(), "new");
+            if done > 0 {
+                fs::create_dir_all(at(PARTIAL)).unwrap();
+                fs::remove_file(state.key_path()).unwrap();
+            }
+            steps[..done].iter().for_each(|&(from, to)| fs::rename(at(from), at(to)).unwrap());
+
+            state.finish_replacing().unwrap();
+            assert_eq!(state.finish_replacing().unwrap(), None);
+            assert_eq!(state.enrolled_identity().unwrap().name, "new");
+            assert_eq!(fs::read(state.key_path()).unwrap(), b"new");
+            assert_eq!(fs::read(at("replaced/1/spool")).unwrap(), b"unshipped");
+            assert!(!(state.spool_path().exists() || at("replaced/1/signing-key").exists()));
+        }
+    }
 }
