@@ -9,6 +9,7 @@ from sealtrace.imports.schemas import ImportList, ImportReport, ImportSummary, U
 from sealtrace.index.schemas import LogSummary
 from sealtrace.index.service import catch_up
 from sealtrace.index.summaries import summary, unparsed_lines
+from sealtrace.retention.repository import pruned_logs
 
 _UNPARSED_IN_REPORT = 100
 
@@ -29,7 +30,9 @@ def report(folder: DataFolder, import_id: str) -> ImportReport:
 
 
 def list_imports(folder: DataFolder) -> ImportList:
-    logs = import_logs(folder)
+    with folder.reading() as connection:
+        pruned = pruned_logs(connection)
+    logs = [log for log in import_logs(folder) if log.id not in pruned]
     catch_up(folder)
     return {
         "imports": [

@@ -53,8 +53,12 @@ def position(index: Index) -> Position:
 
 def reach(index: Index, evidence: Path, goal: Goal, progress: Progress) -> None:
     """The caller holds `index.writing`, and has read the goal's logs since taking it."""
+    rounds = 0
     while not goal.is_met(position(index)):
         run_round(index, evidence, goal, progress)
+        rounds += 1
+    if rounds > 1:
+        save(index)
 
 
 def run_round(index: Index, evidence: Path, goal: Goal, progress: Progress) -> None:

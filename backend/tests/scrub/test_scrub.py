@@ -8,7 +8,7 @@ from backend.tests.audit_log import import_texts
 from backend.tests.index.live import LiveLog
 from sealtrace.alerts.review import list_alerts
 from sealtrace.folder import DataFolder
-from sealtrace.index.service import catch_up, reindex
+from sealtrace.index.service import catch_up, reindex, save
 from sealtrace.scrub import service
 
 
@@ -20,6 +20,7 @@ def indexed(tmp_path_factory, sample):
         import_texts(folder, text, host="imported")
         LiveLog(folder, "live").send(text)
         catch_up(folder)
+        save(folder)
     return path
 
 
