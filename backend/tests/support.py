@@ -2,6 +2,7 @@
 
 import json
 import os
+import ssl
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -77,6 +78,15 @@ class Server:
     api: httpx.Client
 
 
+def trust_in(cli: Cli) -> ssl.SSLContext:
+    """Accepts the certificate of the server that holds `cli`'s folder, and no other."""
+    trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    trust.check_hostname = False
+    if certificate := json.loads((cli.data / "server.json").read_text())["certificate"]:
+        trust.load_verify_locations(cadata=certificate)
+    return trust
+
+
 @contextmanager
 def serving(cli: Cli, *args: object, listen: str = "127.0.0.1:0") -> Iterator[Server]:
     command = cli.command("serve", "--listen", listen, "--json", *args)
@@ -92,6 +102,7 @@ def serving(cli: Cli, *args: object, listen: str = "127.0.0.1:0") -> Iterator[Se
                 headers={"Authorization": f"Bearer {token}"},
                 timeout=PATIENCE_SECONDS,
                 trust_env=False,
+                verify=trust_in(cli),
             ) as api:
                 yield Server(ready["url"], token, ready["sign_in"], process, api)
         finally:

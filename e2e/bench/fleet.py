@@ -1,7 +1,6 @@
 """How soon a fleet's events can be searched, and how large a fleet one server holds."""
 
 import asyncio
-import json
 import random
 import shutil
 import ssl
@@ -12,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import quantiles
 
-from backend.tests.support import ROOT, Cli, Server, serving
+from backend.tests.support import ROOT, Cli, Server, serving, trust_in
 from e2e.bench.measure import cpu_seconds, hardware, peak_bytes, used
 from e2e.bench.replay import Connection, SimulatedAgent
 from e2e.bench.workload import MOST_OFFSET, seconds_of
@@ -81,12 +80,9 @@ def trial(scratch: Path, hosts: int, rate: int, seconds: int) -> Outcome:
         for number in range(hosts):
             lines = seconds_of(ROOT / "samples", chance.randrange(MOST_OFFSET), rate, seconds)
             agents.append(SimulatedAgent.enrol(server, token, f"host{number}", lines))
-        certificate = json.loads((cli.data / "server.json").read_text())["certificate"]
-        trust = ssl.create_default_context(cadata=certificate)
-        trust.check_hostname = False
 
         cpu, started = cpu_seconds(server.process.pid), time.monotonic()
-        counts = asyncio.run(_replay(server, trust, agents, hosts * rate * seconds))
+        counts = asyncio.run(_replay(server, trust_in(cli), agents, hosts * rate * seconds))
         cores = (cpu_seconds(server.process.pid) - cpu) / (time.monotonic() - started)
         times = sorted((pair for agent in agents for pair in agent.times), key=lambda it: it[1])
         acknowledged = quantiles([done - due for due, done in times], n=100)
