@@ -51,6 +51,14 @@ impl<T> OnPath<T> for io::Result<T> {
     }
 }
 
+/// The thread ends with the process, at the latest.
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let started = std::thread::Builder::new().name(name.into()).spawn(work);
+    started
+        .map(drop)
+        .map_err(|error| Error::new(format!("Cannot start a thread ({error}); raise the task limit.")))
+}
+
 /// The system's words, without its error number.
 pub fn reason(error: &io::Error) -> String {
     let text = error.to_string();

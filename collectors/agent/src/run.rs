@@ -19,8 +19,8 @@ use crate::journal::{Journal, is_clean_stop, positions_in};
 use crate::kernel::Standby;
 use crate::privileges::{Account, confine};
 use crate::service;
-use crate::source::{self, Multicast, Positions, SYSTEM_LOG, SourceKind};
 use crate::ship::{self, Outbox};
+use crate::source::{self, Multicast, Positions, SYSTEM_LOG, SourceKind};
 use crate::spool::Reader;
 use crate::state::State;
 
@@ -47,7 +47,8 @@ pub fn run(config: &Config, once: bool) -> Result<Summary> {
     let journal = Journal::open(&state, identity.log, config.spool_limits())?;
     let earlier_blocks = journal.blocks();
     let last_block = Reader::new(&state.spool_path()).last_block()?;
-    let inputs = privileged.open(config, &state, last_block.as_ref().map(positions_in).unwrap_or_default())?;
+    let inputs =
+        privileged.open(config, &state, last_block.as_ref().map(positions_in).unwrap_or_default())?;
 
     let run = ship::Run { sealed: earlier_blocks, source: config.source.name().into(), once };
     let link = ship::start(config, &state, identity, run)?;
@@ -91,7 +92,8 @@ impl Privileged {
     fn acquire_and_confine(config: &Config) -> Result<Self> {
         let account = config.user.as_deref().map(Account::find).transpose()?;
         let multicast = (config.source == SourceKind::Multicast).then(Multicast::join).transpose()?;
-        let may_seal_rules = config.seals_rules_for(config.follow.as_deref().unwrap_or(Path::new(SYSTEM_LOG)));
+        let may_seal_rules =
+            config.seals_rules_for(config.follow.as_deref().unwrap_or(Path::new(SYSTEM_LOG)));
         let rules = may_seal_rules.then(|| Standby::start(config.user.as_deref())).transpose()?;
         account.map(|account| account.give(&config.state)).transpose()?;
         // Each rotation makes a new file that only root may read.
@@ -101,7 +103,8 @@ impl Privileged {
 
     fn open(self, config: &Config, state: &State, positions: Positions) -> Result<Inputs> {
         let files = file_positions(state, positions.file.clone())?;
-        let log = source::log_path(config, &files, positions.stream.as_ref().filter(|_| positions.file.is_none()))?;
+        let log =
+            source::log_path(config, &files, positions.stream.as_ref().filter(|_| positions.file.is_none()))?;
         let source = source::open(config, self.multicast, &log, &files, positions.stream.clone())?;
         let rules = self.rules.filter(|_| config.seals_rules_for(&log));
         Ok(Inputs { source, kernel: rules.map(Standby::watch).transpose()?.flatten(), positions })

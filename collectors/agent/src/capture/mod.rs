@@ -1,5 +1,6 @@
-//! The sealing loop: moves the followed file's lines into blocks. It never waits for the network.
+//! The sealing loop: moves a source's lines into blocks. It never waits for the network.
 
+mod closing;
 mod pace;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,179 +11,231 @@ use pace::Pace;
 use sealtrace_evidence::{Flags, Gap, GapCause, Kind, Lifecycle};
 
 use crate::error::{Error, Result, tell};
-use crate::follow::{Follower, Item, Loss};
 use crate::journal::Journal;
-use crate::ship::Outbox;
+use crate::kernel::Watch;
+use crate::ship::Link;
+use crate::source::{Item, Positions, Source};
 use crate::urgency::is_urgent;
 
 const POLL: Duration = Duration::from_millis(20);
-const DISK_RETRY: Duration = Duration::from_millis(500);
+const BETWEEN_ROUNDS: Duration = Duration::from_millis(250);
+/// A spool that is full for a moment is not worth a message.
+const BRIEFLY_FULL: Duration = Duration::from_secs(1);
+/// How long a stopping agent reads on in what a stream has already sent.
+const WINDING_DOWN: Duration = Duration::from_secs(3);
+
+pub struct Inputs {
+    pub source: Box<dyn Source>,
+    pub kernel: Option<Watch>,
+    /// Those of the last block.
+    pub positions: Positions,
+}
 
 pub struct Capture<'a> {
     journal: Journal,
-    follower: Follower,
-    outbox: &'a Outbox,
+    inputs: Inputs,
+    link: &'a Link,
     stop: &'a AtomicBool,
     once: bool,
     pace: Pace,
+    last_round: Instant,
+    /// Since when the spool has been full, if it is, and whether that has been said.
+    full: Option<(Instant, bool)>,
+    /// Lines of a stream that found no room, and that no gap counts yet.
+    dropped: u64,
+    /// An input failed. What was read before is sound, so a clean stop is still possible.
+    failure: Option<Error>,
     pub lines: u64,
     pub reached_end: bool,
 }
 
 impl<'a> Capture<'a> {
-    pub fn new(
-        journal: Journal,
-        follower: Follower,
-        outbox: &'a Outbox,
-        stop: &'a AtomicBool,
-        once: bool,
-    ) -> Self {
-        let pace = Pace::new(Instant::now());
-        Self { journal, follower, outbox, stop, once, pace, lines: 0, reached_end: false }
+    pub fn new(journal: Journal, inputs: Inputs, link: &'a Link, stop: &'a AtomicBool, once: bool) -> Self {
+        let now = Instant::now();
+        Self {
+            journal,
+            inputs,
+            link,
+            stop,
+            once,
+            pace: Pace::new(now),
+            last_round: now,
+            full: None,
+            dropped: 0,
+            failure: None,
+            lines: 0,
+            reached_end: false,
+        }
+    }
+
+    /// Durable before anything is read, so that a crash from here on shows.
+    pub fn start(&mut self, event: Lifecycle) -> Result<()> {
+        self.mark(event)?;
+        self.ask_kernel(Instant::now())?;
+        self.close(Flags::NONE)
     }
 
     /// Seals until told to stop, until shipping gives up, or with `once` until the file's end.
-    pub fn run(&mut self, start: Lifecycle) -> Result<()> {
-        // Durable before anything is read, so that a crash from here on shows.
-        self.mark(start, Flags::NONE)?;
-        let mut unreadable = None;
-        while !(self.is_stopping() || self.reached_end || unreadable.is_some()) {
-            unreadable = self.turn()?;
+    pub fn run(&mut self) -> Result<()> {
+        while !(self.is_stopping() || self.reached_end || self.failure.is_some()) {
+            self.turn()?;
         }
-        // The lines read so far are sound even if the next one could not be read.
-        self.mark(Lifecycle::CLEAN_STOP, Flags::SETTLED)?;
-        unreadable.map_or(Ok(()), Err)
+        let since = Instant::now();
+        while self.inputs.source.wind_down() && since.elapsed() < WINDING_DOWN {
+            self.turn()?;
+        }
+        self.mark(Lifecycle::CLEAN_STOP)?;
+        self.close(Flags::SETTLED)?;
+        self.failure.take().map_or(Ok(()), Err)
     }
 
-    /// Fails if the journal does. An error of the source is returned, as a clean stop is still possible.
-    fn turn(&mut self) -> Result<Option<Error>> {
-        if self.is_spool_full() {
-            return self.wait_for_room();
+    /// Fails only if the journal does.
+    fn turn(&mut self) -> Result<()> {
+        let now = Instant::now();
+        let caught_up = if self.full.is_some() { self.shed(now)? } else { self.read(now)? };
+        let is_called_for = self.take_notices()? || self.journal.is_full();
+        if now - self.last_round >= BETWEEN_ROUNDS {
+            self.make_round(now)?;
         }
-        let item = match self.follower.next() {
-            Ok(item) => item,
-            Err(error) => return Ok(Some(error)),
-        };
-        let (now, caught_up) = (Instant::now(), item == Item::End);
-        match item {
-            Item::Line(line) => {
+        let due = self.pace.due(now, caught_up && self.full.is_none());
+        // Heartbeats go on in a full spool, but not without end.
+        let due = due.filter(|_| self.full.is_none() || !self.journal.spool.is_overfull());
+        if self.reached_end {
+            return Ok(());
+        } else if let Some(flags) = due.or(is_called_for.then_some(Flags::NONE)) {
+            self.close(flags)?;
+        } else if caught_up {
+            sleep(POLL);
+            self.look_for_room()?;
+        }
+        Ok(())
+    }
+
+    /// Takes one item, and says whether the source had none.
+    fn read(&mut self, now: Instant) -> Result<bool> {
+        if self.dropped > 0 {
+            self.record_drops(now)?;
+        }
+        match self.inputs.source.next() {
+            Ok(Item::Line(line)) => {
                 self.journal.push(Kind::LINE, line)?;
                 self.pace.record(now, || is_urgent(line));
                 self.lines += 1;
             }
-            Item::LinePart(part) => {
+            Ok(Item::LinePart(part)) => {
                 self.journal.push(Kind::LINE_PART, part)?;
                 self.pace.record(now, || false);
             }
-            Item::Loss(loss) => {
-                self.record_loss(loss)?;
-                self.pace.record(now, || true);
+            Ok(Item::Gap(gap)) => self.record_gap(&gap, now)?,
+            Ok(Item::Stirring) => self.pace.stir(now),
+            Ok(Item::End) => {
+                if self.once {
+                    self.reached_end = true;
+                    self.failure = self.inputs.source.check_end().err();
+                }
+                return Ok(true);
             }
-            Item::Stirring => self.pace.stir(now),
-            Item::End if self.once => {
-                self.reached_end = true;
-                return Ok(self.check_end().err());
-            }
-            Item::End => {}
+            Err(error) => self.failure = Some(error),
         }
-        if let Some(flags) = self.journal.is_full().then_some(Flags::NONE).or(self.pace.due(now, caught_up)) {
-            self.close(flags)?;
-            return Ok(self.follower.watch().err());
-        }
-        if caught_up {
-            sleep(POLL);
-        }
-        Ok(None)
+        Ok(false)
     }
 
-    /// The spool grows only when a block closes, so no line is left unsealed in memory while it is full.
-    fn is_spool_full(&self) -> bool {
-        self.journal.spool.is_at_limit() && self.journal.is_empty() && !self.outbox.is_empty()
+    /// As [`Self::read`], when there is no room: a file waits, and a stream's lines are only counted.
+    fn shed(&mut self, now: Instant) -> Result<bool> {
+        if self.inputs.source.can_wait() {
+            return Ok(true);
+        }
+        match self.inputs.source.next() {
+            Ok(Item::Line(_)) => self.dropped += 1,
+            // While no block can close, so many gaps have said enough.
+            Ok(Item::Gap(gap)) if !self.journal.is_full() => self.record_gap(&gap, now)?,
+            Ok(Item::End) => return Ok(true),
+            Ok(_) => {}
+            Err(error) => {
+                self.failure = Some(error);
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
-    fn wait_for_room(&mut self) -> Result<Option<Error>> {
-        let (since, mut told) = (Instant::now(), false);
-        while self.is_spool_full() && !self.is_stopping() {
-            if !told && since.elapsed() > Duration::from_secs(1) {
-                let path = self.follower.path().display();
-                tell(format!(
-                    "The spool is full, so {path} waits unread until the server takes some blocks."
-                ));
-                told = true;
-            }
-            if let Err(error) = self.follower.watch() {
-                return Ok(Some(error));
-            }
-            sleep(POLL);
-            self.journal.spool.prune(self.outbox.acknowledged())?;
+    /// Says whether the server is waiting for one of them.
+    fn take_notices(&mut self) -> Result<bool> {
+        let mut is_urgent = false;
+        for notice in self.link.inbox.take() {
+            self.journal.push(Kind::LIFECYCLE, &notice.event.encode(&notice.detail))?;
+            is_urgent |= notice.urgent;
         }
-        Ok(None)
+        Ok(is_urgent)
     }
 
-    fn check_end(&self) -> Result<()> {
-        let path = self.follower.path().display();
-        if self.follower.is_lost() {
-            return Err(Error::new(format!("{path} no longer exists; give --follow the log file to seal.")));
+    /// Looks after all that is not the source's next line.
+    fn make_round(&mut self, now: Instant) -> Result<()> {
+        self.last_round = now;
+        self.watch_source();
+        self.ask_kernel(now)?;
+        self.check_files(now)?;
+        if !self.once {
+            self.journal.spool.renew_reserve();
         }
-        match self.follower.unfinished_bytes() {
-            0 => {}
-            bytes => tell(format!(
-                "The last line of {path} ({bytes} bytes) has no end yet, and waits for the next run."
-            )),
+        self.look_for_room()?;
+        if let Some((since, told @ false)) = &mut self.full
+            && now.duration_since(*since) > BRIEFLY_FULL
+        {
+            *told = true;
+            let can_wait = self.inputs.source.can_wait();
+            let effect = if can_wait { "the log waits unread" } else { "records are dropped and counted" };
+            tell(format!("The spool is full, so {effect} until the server takes some blocks."));
         }
         Ok(())
     }
 
-    fn record_loss(&mut self, loss: Loss) -> Result<()> {
-        let path = self.follower.path().display();
-        let detail = match loss {
-            Loss::Truncated => format!("{path} was truncated, and no copy of it was found"),
-            Loss::RotatedAway => {
-                format!("{path} or a rotated part of it was deleted, replaced or compressed")
+    fn watch_source(&mut self) {
+        if let Err(error) = self.inputs.source.watch() {
+            self.failure = Some(error);
+        }
+    }
+
+    fn ask_kernel(&mut self, now: Instant) -> Result<()> {
+        let Inputs { kernel: Some(kernel), positions, .. } = &mut self.inputs else { return Ok(()) };
+        let news = match kernel.news(&mut positions.kernel) {
+            Ok(news) => news,
+            Err(error) => {
+                (self.inputs.kernel, self.failure) = (None, Some(error));
+                return Ok(());
             }
         };
-        tell(format!("{detail}; lines may be lost, so a gap is recorded."));
-        self.journal.push(Kind::GAP, &Gap { cause: GapCause::SOURCE_LOST, lost: None, detail }.encode())
-    }
-
-    fn mark(&mut self, event: Lifecycle, flags: Flags) -> Result<()> {
-        let detail = concat!("sealtrace-agent ", env!("CARGO_PKG_VERSION"));
-        self.journal.push(Kind::LIFECYCLE, &event.encode(detail.as_bytes()))?;
-        self.close(flags)
-    }
-
-    fn close(&mut self, flags: Flags) -> Result<()> {
-        let position = self.follower.position();
-        // The rest of an oversized line is certain to follow.
-        let signed_flags = if position.within_line { Flags::NONE } else { flags };
-        self.journal.sign(position, signed_flags)?;
-        self.persist()?;
-        self.outbox.offer(self.journal.blocks());
-        self.pace.closed(Instant::now(), flags);
-        self.journal.spool.prune(self.outbox.acknowledged())
-    }
-
-    /// A full disk is waited out, as exiting would turn it into a gap.
-    fn persist(&mut self) -> Result<()> {
-        let mut told = false;
-        while let Err(error) = self.journal.persist() {
-            if self.journal.spool.remove_oldest(self.outbox.acknowledged())? {
-                continue;
-            }
-            if self.once || self.is_stopping() {
-                return Err(error);
-            }
-            if !std::mem::replace(&mut told, true) {
-                tell(format!("Sealing is paused: {error}"));
-            }
-            // An error of the source comes up again at the next read.
-            let _ = self.follower.watch();
-            sleep(DISK_RETRY);
+        if let Some(rules) = news.rules {
+            self.journal.push(Kind::RULES, &rules)?;
+            self.pace.record(now, || true);
         }
-        Ok(())
+        news.gap.map_or(Ok(()), |gap| self.record_gap(&gap, now))
+    }
+
+    fn check_files(&mut self, now: Instant) -> Result<()> {
+        let Some(detail) = self.journal.mend() else { return Ok(()) };
+        self.record_gap(&Gap { cause: GapCause::STATE_ALTERED, lost: None, detail: detail.into() }, now)
+    }
+
+    fn record_drops(&mut self, now: Instant) -> Result<()> {
+        let lost = Some(std::mem::take(&mut self.dropped));
+        let detail = "the spool or its disk had no room, and a stream cannot wait".into();
+        self.record_gap(&Gap { cause: GapCause::SPOOL_FULL, lost, detail }, now)
+    }
+
+    fn record_gap(&mut self, gap: &Gap, now: Instant) -> Result<()> {
+        let count = gap.lost.map(|lost| format!(", with {lost} lost")).unwrap_or_default();
+        tell(format!("A gap is recorded{count}: {}.", gap.detail));
+        self.pace.record(now, || true);
+        self.journal.push(Kind::GAP, &gap.encode())
+    }
+
+    fn mark(&mut self, event: Lifecycle) -> Result<()> {
+        let detail = concat!("sealtrace-agent ", env!("CARGO_PKG_VERSION"));
+        self.journal.push(Kind::LIFECYCLE, &event.encode(detail.as_bytes()))
     }
 
     fn is_stopping(&self) -> bool {
-        self.stop.load(Ordering::Relaxed) || self.outbox.is_abandoned()
+        self.stop.load(Ordering::Relaxed) || self.link.outbox.is_abandoned()
     }
 }

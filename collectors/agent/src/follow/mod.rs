@@ -3,6 +3,7 @@
 
 mod position;
 mod rotation;
+mod search;
 mod tail;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 pub use position::Position;
 use position::same_file;
 use rotation::{Successor, unless_missing};
+pub use search::Likeness;
 use tail::{Growth, Tail};
 
 use crate::error::{Error, OnPath, Result};
@@ -77,6 +79,19 @@ impl Follower {
         Ok(Self { path, source, successor: None, newest_at: None })
     }
 
+    /// Starts after the line, written at about `time`, that `judge` knows. Says what was found in its place.
+    pub fn after(
+        path: &Path,
+        time: u64,
+        judge: impl Fn(&[u8]) -> Likeness,
+    ) -> Result<Option<(Self, Likeness)>> {
+        let Some((tail, likeness)) = search::after(path, time, judge).on("read", path)? else {
+            return Ok(None);
+        };
+        let (path, source) = (path.to_owned(), Source::Reading(tail));
+        Ok(Some((Self { path, source, successor: None, newest_at: None }, likeness)))
+    }
+
     fn first_source(path: &Path, known: &[Position]) -> io::Result<Option<Source>> {
         if let Some(position) = known.iter().find(|position| position.path == path.to_string_lossy()) {
             return Self::source_at(path, position.clone()).map(Some);
@@ -96,10 +111,6 @@ impl Follower {
         }
         let in_place = unless_missing(fs::metadata(path))?.is_some_and(|file| position.is_inode_of(&file));
         Ok(Source::Lost(position, if in_place { Loss::Truncated } else { Loss::RotatedAway }))
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 
     /// Where the next item begins. A follower opened there gives the same items as this one.

@@ -14,6 +14,7 @@ use super::position::{Position, modified, same_file};
 use super::tail::Tail;
 
 const COMPRESSED: [&str; 6] = [".gz", ".xz", ".bz2", ".zst", ".lz4", ".Z"];
+const MOST_OPEN_FILES: usize = 128;
 /// A rotation is a series of renames, and leaves a hole in the numbers until it is over.
 const ROTATION_TIME: Duration = Duration::from_millis(250);
 
@@ -153,6 +154,15 @@ fn choose(log: &Path, current: Option<&Metadata>, time: u64) -> io::Result<Optio
 fn is_unchanged(log: &Path, before: &[Neighbour]) -> io::Result<bool> {
     let name = |file: &Neighbour| (file.path.clone(), file.metadata.ino());
     Ok(rotated(log)?.iter().map(name).eq(before.iter().map(name)))
+}
+
+/// The log, and the latest of its rotated files that can be read.
+pub fn newest_first(log: &Path) -> io::Result<Vec<File>> {
+    let mut files = Vec::from_iter(open(log)?);
+    for file in rotated(log)?.iter().rev().take_while(|file| !file.compressed).take(MOST_OPEN_FILES) {
+        files.extend(open(&file.path)?);
+    }
+    Ok(files)
 }
 
 /// Oldest first.

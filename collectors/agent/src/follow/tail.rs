@@ -48,6 +48,11 @@ impl Tail {
         }
     }
 
+    /// From the start of a line. `None` if `file` is shorter.
+    pub fn at(file: File, offset: u64) -> io::Result<Option<Self>> {
+        Landmarks::read(&file, offset)?.map(|landmarks| Self::new(file, landmarks, offset, false)).transpose()
+    }
+
     fn new(file: File, landmarks: Landmarks, offset: u64, within_line: bool) -> io::Result<Self> {
         let Landmarks { first: first_bytes, last: buffer } = landmarks;
         let (metadata, taken, scratch) = (file.metadata()?, buffer.len(), vec![0; READ_BYTES]);

@@ -48,7 +48,16 @@ impl Journal {
         let spool = Spool::open(&path, limits, next, adopt)?;
         key_file.save(&sealer)?;
         let (key_watch, builder) = (KeyWatch::new(&state.key_path())?, BlockBuilder::new());
-        Ok(Self { sealer, key_file, key_watch, handovers, spool, builder, unspooled: None, awaits_mending: false })
+        Ok(Self {
+            sealer,
+            key_file,
+            key_watch,
+            handovers,
+            spool,
+            builder,
+            unspooled: None,
+            awaits_mending: false,
+        })
     }
 
     pub fn blocks(&self) -> u64 {
@@ -122,9 +131,10 @@ pub fn position_in(block: &Block) -> Option<Position> {
 }
 
 pub fn is_clean_stop(block: &Block) -> bool {
-    block.records().filter(|&(_, kind, _)| kind == Kind::LIFECYCLE).any(|(.., bytes)| {
-        Lifecycle::decode(bytes).is_ok_and(|(event, _)| event == Lifecycle::CLEAN_STOP)
-    })
+    block
+        .records()
+        .filter(|&(_, kind, _)| kind == Kind::LIFECYCLE)
+        .any(|(.., bytes)| Lifecycle::decode(bytes).is_ok_and(|(event, _)| event == Lifecycle::CLEAN_STOP))
 }
 
 pub fn cannot_seal(error: sealtrace_signer::Error) -> Error {

@@ -56,7 +56,7 @@ fn seal(journal: &mut Journal, offset: u64) {
     let position =
         Position { path, inode: 1, born: None, modified: 0, offset, fingerprint, within_line: false };
     journal.push(Kind::LINE, b"a line\n").unwrap();
-    journal.sign(position, Flags::NONE).unwrap();
+    journal.sign(&Positions { file: Some(position), ..Positions::default() }, Flags::NONE).unwrap();
     journal.persist().unwrap();
 }
 
@@ -94,16 +94,45 @@ fn a_failed_write_can_be_repeated() {
     let host = Host::new();
     let mut journal = host.journal(ROOMY);
     seal(&mut journal, 10);
-    let position = position_in(&host.reader().last_block().unwrap().unwrap()).unwrap();
+    let positions = positions_in(&host.reader().last_block().unwrap().unwrap());
     let mut journal = host.journal(ROOMY);
     let aside = host.folder.path().join("aside");
     fs::rename(host.state.spool_path(), &aside).unwrap();
-    journal.sign(position, Flags::NONE).unwrap();
+    journal.sign(&positions, Flags::NONE).unwrap();
     assert!(journal.persist().is_err());
     assert_eq!(journal.blocks(), 1);
     fs::rename(aside, host.state.spool_path()).unwrap();
     journal.persist().unwrap();
     assert_eq!(host.verified_offsets(), [10, 10]);
+}
+
+#[test]
+fn files_that_are_altered_under_the_agent_are_noticed_once_and_made_anew() {
+    let alterations: [(&str, fn(&Host)); 5] = [
+        ("the spool was", |host| fs::remove_dir_all(host.state.spool_path()).unwrap()),
+        ("the spool was", |host| fs::write(&files_under(&host.state.spool_path())[0], "").unwrap()),
+        ("the signing key", |host| fs::remove_file(host.state.key_path()).unwrap()),
+        ("the signing key", |host| {
+            let aside = host.folder.path().join("aside");
+            fs::rename(host.state.key_path(), &aside).unwrap();
+            fs::copy(aside, host.state.key_path()).unwrap();
+        }),
+        ("the spool and", |host| fs::remove_dir_all(host.folder.path()).unwrap()),
+    ];
+    for (expected, alter) in alterations {
+        let host = Host::new();
+        let mut journal = host.journal(ROOMY);
+        seal(&mut journal, 10);
+        assert_eq!(journal.mend(), None);
+        alter(&host);
+        assert!(journal.mend().unwrap().starts_with(expected));
+        assert_eq!(journal.mend(), None);
+        seal(&mut journal, 20);
+        assert_eq!(host.journal(ROOMY).blocks(), 2);
+        assert_eq!(host.reader().last_block().unwrap().unwrap().header().number, 1);
+        let left_behind = fs::read(host.folder.path().join("aside")).unwrap_or_default();
+        assert!(left_behind.iter().all(|&byte| byte == 0));
+    }
 }
 
 #[test]

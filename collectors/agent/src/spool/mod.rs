@@ -1,16 +1,18 @@
 //! Sealed blocks on the host's disk: all that the server lacks, and for a while those that it has.
 
 mod reader;
+mod reserve;
 mod segment;
 
 use std::collections::VecDeque;
 use std::fs::{self, DirBuilder, File};
 use std::io::ErrorKind;
-use std::os::unix::fs::{DirBuilderExt, FileExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 pub use reader::{Batch, Reader};
+use reserve::{RESERVE_BYTES, Reserve};
 use sealtrace_evidence::SealedBlock;
 use segment::Cursor;
 
@@ -21,6 +23,8 @@ use crate::state::{private_options, sync_folder};
 const SEGMENT_BYTES: u64 = 4 << 20;
 const FEWEST_SEGMENTS: u64 = 8;
 const SEGMENT_SPAN: Duration = Duration::from_secs(3600);
+/// Room past the limit, for about a day of heartbeats.
+const OVERDRAFT_BYTES: u64 = RESERVE_BYTES / 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
@@ -42,6 +46,9 @@ pub struct Spool {
     bytes: u64,
     /// The last segment, and when this run began it. A run never appends to an earlier run's.
     open: Option<(File, SystemTime)>,
+    reserve: Reserve,
+    /// A lower limit, while the disk is full.
+    squeezed_to: Option<u64>,
 }
 
 impl Spool {
@@ -55,35 +62,57 @@ impl Spool {
         next: u64,
         mut adopt: impl FnMut(&SealedBlock) -> Result<()>,
     ) -> Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(path).on("make", path)?;
-        sync_folder(&path.join(".."))?;
         let firsts = segment::list(path)?;
-        let mut segments = VecDeque::new();
         for (index, &first) in firsts.iter().enumerate() {
-            let file = segment::path_of(path, first);
             if firsts.get(index + 1).is_none_or(|&following| following > next) {
                 recover(path, first, next, &mut adopt)?;
             }
+        }
+        let reserve = Reserve::in_folder(path.parent().expect("the spool lies in the state folder"));
+        let (path, segments) = (path.to_owned(), VecDeque::new());
+        let mut spool = Self { path, limits, segments, bytes: 0, open: None, reserve, squeezed_to: None };
+        spool.start_over()?;
+        Ok(spool)
+    }
+
+    /// Takes stock of the folder, making it if need be. The next block begins a segment.
+    pub fn start_over(&mut self) -> Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.path).on("make", &self.path)?;
+        sync_folder(&self.path.join(".."))?;
+        let mut segments = VecDeque::new();
+        for first in segment::list(&self.path)? {
+            let file = segment::path_of(&self.path, first);
             let metadata = fs::metadata(&file).on("read", &file)?;
+            let written = metadata.modified().on("read", &file)?;
             match metadata.len() {
                 0 => fs::remove_file(&file).on("remove", &file)?,
-                bytes => segments.push_back(Segment {
-                    first,
-                    bytes,
-                    written: metadata.modified().on("read", &file)?,
-                }),
+                bytes => segments.push_back(Segment { first, bytes, written }),
             }
         }
-        let bytes = segments.iter().map(|segment| segment.bytes).sum();
-        Ok(Self { path: path.to_owned(), limits, segments, bytes, open: None })
+        self.bytes = segments.iter().map(|segment| segment.bytes).sum();
+        (self.segments, self.open) = (segments, None);
+        Ok(())
+    }
+
+    /// Whether the segment being written is no longer the one that a reader would find.
+    /// An older one is either the server's already, or will be missed there.
+    pub fn is_altered(&self) -> bool {
+        let (Some((file, _)), Some(last)) = (&self.open, self.segments.back()) else {
+            return !self.path.is_dir();
+        };
+        let (Ok(own), Ok(found)) = (file.metadata(), fs::metadata(segment::path_of(&self.path, last.first)))
+        else {
+            return true;
+        };
+        (own.dev(), own.ino()) != (found.dev(), found.ino()) || found.len() < last.bytes
     }
 
     /// The block is on disk on return. After a failure, the same block may be appended again.
     pub fn append(&mut self, block: &SealedBlock) -> Result<()> {
         let (bytes, now) = (block.encode(), SystemTime::now());
-        let has_room = |last: &Segment| last.bytes < SEGMENT_BYTES.min(self.limits.bytes / FEWEST_SEGMENTS);
+        let most_bytes = SEGMENT_BYTES.min(self.limit() / FEWEST_SEGMENTS);
         if let (Some((file, begun)), Some(last)) = (&self.open, self.segments.back_mut())
-            && has_room(last)
+            && last.bytes < most_bytes
             && now.duration_since(*begun).is_ok_and(|span| span < SEGMENT_SPAN)
         {
             write_synced(file, &bytes, last.bytes).on("write", &segment::path_of(&self.path, last.first))?;
@@ -91,7 +120,7 @@ impl Spool {
         } else {
             let first = block.header().number;
             let path = segment::path_of(&self.path, first);
-            let file = private_options().open(&path).on("write", &path)?;
+            let file = private_options().truncate(true).open(&path).on("write", &path)?;
             write_synced(&file, &bytes, 0).on("write", &path)?;
             sync_folder(&self.path)?;
             self.segments.push_back(Segment { first, bytes: bytes.len() as u64, written: now });
@@ -101,8 +130,32 @@ impl Spool {
         Ok(())
     }
 
+    fn limit(&self) -> u64 {
+        self.squeezed_to.unwrap_or(u64::MAX).min(self.limits.bytes)
+    }
+
     pub fn is_at_limit(&self) -> bool {
-        self.bytes >= self.limits.bytes
+        self.bytes >= self.limit()
+    }
+
+    pub fn is_overfull(&self) -> bool {
+        self.bytes >= self.limit().saturating_add(OVERDRAFT_BYTES)
+    }
+
+    /// After a failed write. If it frees anything, lines get a quarter of that, and then the spool is full.
+    pub fn spend_reserve(&mut self) -> bool {
+        let is_spent = self.reserve.spend();
+        if is_spent {
+            self.squeezed_to = Some(self.bytes + RESERVE_BYTES / 4);
+        }
+        is_spent
+    }
+
+    /// Sets space aside, and returns to the full limit, once the disk has room.
+    pub fn renew_reserve(&mut self) {
+        if self.reserve.renew() {
+            self.squeezed_to = None;
+        }
     }
 
     /// Deletes acknowledged segments that are old, or whose room is needed.

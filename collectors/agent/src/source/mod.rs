@@ -1,0 +1,118 @@
+//! Where lines come from. A source gives each line once and in order, or a gap where it would have been.
+
+mod file;
+mod multicast;
+pub mod plugin;
+mod queue;
+mod stream;
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+pub use multicast::Multicast;
+use sealtrace_evidence::Gap;
+use serde::{Deserialize, Serialize};
+pub use stream::StreamPosition;
+
+use crate::config::Config;
+use crate::error::{OnPath, Result};
+use crate::follow::Position;
+use crate::kernel::LossCount;
+
+pub const SYSTEM_LOG: &str = "/var/log/audit/audit.log";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum SourceKind {
+    /// Follow a log file
+    #[default]
+    File,
+    /// Take what auditd gives to `sealtrace-agent plugin`
+    Plugin,
+    /// Listen to the kernel's audit multicast socket
+    Multicast,
+}
+
+impl SourceKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::Plugin => "plugin",
+            Self::Multicast => "multicast",
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Item<'a> {
+    /// A line with its terminator, if it had one.
+    Line(&'a [u8]),
+    /// A piece of an oversized line, which continues in the next item.
+    LinePart(&'a [u8]),
+    Gap(Gap),
+    /// Something moved, but there is no item yet.
+    Stirring,
+    /// There is nothing more for now.
+    End,
+}
+
+pub trait Source {
+    /// Never waits for input.
+    fn next(&mut self) -> Result<Item<'_>>;
+
+    /// Notes where the next item begins, so that a later run can continue there.
+    fn note_position(&self, positions: &mut Positions);
+
+    /// Whether what is left unread now will still be there later.
+    fn can_wait(&self) -> bool;
+
+    /// Called several times a second, even while nothing is being read.
+    fn watch(&mut self) -> Result<()>;
+
+    /// Takes in nothing new, and says whether items remain that would be lost with this process.
+    fn wind_down(&mut self) -> bool {
+        false
+    }
+
+    /// Whether the [`Item::End`] just given is a proper end for `--once`.
+    fn check_end(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The JSON of a `POSITION` record, which has a member for each thing that is read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Positions {
+    pub file: Option<Position>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stream: Option<StreamPosition>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernel: Option<LossCount>,
+}
+
+/// The log that is followed, or that fills in for a stream. `files` are the known positions, latest first,
+/// and `stream` is the last run's, if that had one.
+pub fn log_path(config: &Config, files: &[Position], stream: Option<&StreamPosition>) -> Result<PathBuf> {
+    let last = stream.map(|stream| &stream.log).or(files.first().map(|position| &position.path));
+    let default =
+        || last.filter(|_| config.source == SourceKind::File).map_or(Path::new(SYSTEM_LOG), Path::new);
+    let path = config.follow.as_deref().unwrap_or_else(default);
+    std::path::absolute(path).on("follow", path)
+}
+
+/// Continues where `files` and `stream` say that earlier runs stopped, whichever source those had.
+pub fn open(
+    config: &Config,
+    multicast: Option<Multicast>,
+    log: &Path,
+    files: &[Position],
+    stream: Option<StreamPosition>,
+) -> Result<Box<dyn Source>> {
+    let queue = match (multicast, config.source) {
+        (Some(socket), _) => socket.listen(log)?,
+        (None, SourceKind::Plugin) => plugin::listen(&config.state)?,
+        (None, _) => return Ok(Box::new(file::open(log, files, stream)?)),
+    };
+    let boot = crate::kernel::boot_id()?;
+    Ok(Box::new(stream::Stream::new(config.source, queue, log, boot, files, stream)))
+}
