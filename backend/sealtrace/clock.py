@@ -4,6 +4,8 @@ import re
 from argparse import ArgumentTypeError
 from datetime import UTC, datetime
 
+from sealtrace.errors import BadInput
+
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -16,3 +18,12 @@ def seconds(duration: str) -> int:
     if found := re.fullmatch("([0-9]{1,9})([smhd])", duration):
         return int(found[1]) * _UNIT_SECONDS[found[2]]
     raise ArgumentTypeError(f"'{duration}' is not a duration like 90s, 30m, 12h or 7d")
+
+
+def moment(text: str) -> float:
+    """Seconds since 1970 of an ISO 8601 time, which is in UTC if it names no zone."""
+    try:
+        time = datetime.fromisoformat(text)
+        return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        raise BadInput(f"{text[:80]!r} is not a time; write it like 2030-01-31T22:00Z.") from None

@@ -23,6 +23,10 @@ COMMANDS = {
     "ledger checkpoint": ("ledger", "Publish", "sign a checkpoint now, and print it"),
     "ledger key": ("ledger", "ShowKey", "print the public key that checks checkpoints"),
     "ledger prove": ("ledger", "Prove", "prove that an entry is in it, or that it only grew"),
+    "prune": ("retention", "Prune", "delete evidence that is older than the retention"),
+    "holds add": ("retention", "AddHold", "keep a host's or a log's evidence from pruning"),
+    "holds list": ("retention", "ListHolds", "list the legal holds"),
+    "holds release": ("retention", "ReleaseHold", "end a legal hold"),
     "settings show": ("settings", "ShowSettings", "list the settings"),
     "settings set": ("settings", "SetSetting", "change a setting"),
     "backup": ("backup", "MakeBackup", "write a backup, even while a server runs"),
@@ -57,6 +61,7 @@ COMMANDS = {
 
 # The first word of each two-word command.
 GROUPS = {
+    "holds": "manage legal holds, which spare evidence from pruning",
     "alerts": "read and acknowledge tamper alerts",
     "maintenance": "plan times in which hosts may be silent",
     "channels": "choose where alerts are sent",

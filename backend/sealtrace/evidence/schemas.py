@@ -75,7 +75,7 @@ class RecordText(TypedDict):
 
 
 class SealState(TypedDict):
-    """`verified`: the block's records, signature and key trace back to the log's id."""
+    """`verified`: the block's records, signature and unrevoked key trace back to the log's id."""
 
     log: str
     block: int

@@ -13,6 +13,7 @@ from sealtrace.evidence.commits import commit, writing
 from sealtrace.evidence.models import Accepted, Assurance, Log
 from sealtrace.evidence.schemas import Citation, RecordText, SealState
 from sealtrace.evidence.wording import iso_time
+from sealtrace.fleet.incidents import revoked_from
 from sealtrace.folder import DataFolder
 from sealtrace.ledger.service import note
 from sealtrace.text import lossless
@@ -130,10 +131,18 @@ def cite(folder: DataFolder, log_id: str, indexes: Iterable[int]) -> Citation:
         for block in blocks
         for index, logged in block.records
     ]
-    return {"records": records, "seals": [_seal_state(log, block) for block in blocks]}
+    with folder.reading() as connection:
+        revoked = revoked_from(connection, log_id)
+    return {"records": records, "seals": [_seal_state(log, block, revoked) for block in blocks]}
 
 
-def _seal_state(log: Log, block: _engine.CitedBlock) -> SealState:
+def _seal_state(log: Log, block: _engine.CitedBlock, revoked_from: int | None) -> SealState:
+    problem = block.problem
+    if not problem and revoked_from is not None and block.number >= revoked_from:
+        problem = (
+            "The block is as it was sealed, but the host's key is revoked from block "
+            f"{revoked_from} on, so an intruder may have written it."
+        )
     # The signed header outranks the database.
     assurance = log.assurance if block.problem else cast(Assurance, block.signer)
     return SealState(
@@ -142,8 +151,8 @@ def _seal_state(log: Log, block: _engine.CitedBlock) -> SealState:
         assurance=assurance,
         sealed_by="this server" if assurance == "server" else f"the agent on {log.host}",
         sealed_at=iso_time(block.time_micros),
-        verified=block.problem is None,
-        problem=block.problem,
+        verified=problem is None,
+        problem=problem,
     )
 
 

@@ -5,7 +5,7 @@ Even its curve arithmetic is its own. It is slow, and meant to be read.
 
 import struct
 from collections import namedtuple
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from hashlib import sha256
 
 import zstandard
@@ -133,7 +133,9 @@ def check_body(header: Header, body: bytes) -> list[Record]:
 
 
 class Verifier:
-    def __init__(self, log_id: bytes) -> None:
+    def __init__(self, log_id: bytes, excused: Container[bytes] = ()) -> None:
+        """`excused` has the hashes of the holes that the ledger records."""
+        self.excused = excused
         self.log_id = self.expected_key = log_id
         self.blocks = self.records = 0
         self.last_id = bytes(32)
@@ -143,7 +145,28 @@ class Verifier:
             records, log = self._block(log)
             yield from records
 
-    def _block(self, log: bytes) -> tuple[list[Record], bytes]:
+    def hole(self, hole: bytes) -> None:
+        require(h(hole) in self.excused and len(hole) >= 154, "unrecorded-hole")
+        tag, version, cause, _, *ends = struct.unpack(">16s2B3Q32s2Q32s32s", hole[:154])
+        require(tag == b"sealtrace hole\0\0" and version == 1 and cause in (1, 2), "unsupported")
+        require(ends[:3] == [self.blocks, self.records, self.last_id], "rewritten")
+        blocks, records, last_id, next_key_id = ends[3:]
+        require(blocks > self.blocks and records >= self.records, "broken-link")
+        seals = hole[154:]
+        while seals:
+            header, length = self._seal(seals, with_body=False)
+            require(self.blocks <= header.number < blocks, "out-of-sequence")
+            require(header.key_id == self.expected_key, "uncertified-key")
+            if header.number == blocks - 1:
+                end = header.first_record + header.record_count
+                require((h(seals[:268]), end) == (last_id, records), "broken-link")
+            self.blocks, self.expected_key = header.number + 1, header.next_key_id
+            seals = seals[length:]
+        require(self.expected_key == next_key_id, "uncertified-key")
+        self.blocks, self.records, self.last_id = blocks, records, last_id
+
+    def _seal(self, log: bytes, with_body: bool) -> tuple[Header, int]:
+        """Checks 1 to 11. Returns the header, and the seal's length."""
         require(len(log) >= 425, "truncated")
         signed, signature, key_record, key = log[:268], log[268:332], log[332:392], log[392:425]
         header = Header(*struct.unpack(">16s4BI32s16sQ32sQ3I32s32s32s32sq", signed))
@@ -157,8 +180,7 @@ class Verifier:
         require(max(header.number, header.first_record, batch.first_block) < 2**63, "over-limit")
         require(batch.depth <= 16, "over-limit")
         body_start = 425 + 32 * batch.depth
-        end = body_start + header.body_length
-        require(len(log) >= end, "truncated")
+        require(len(log) >= body_start + with_body * header.body_length, "truncated")
 
         require(header.key_id == h(key_record) and header.signer == batch.signer, "key-mismatch")
         position = header.number - batch.first_block
@@ -173,6 +195,11 @@ class Verifier:
         check_signature(key, signature, signed)
 
         require(header.log_id == self.log_id, "wrong-log")
+        return header, body_start
+
+    def _block(self, log: bytes) -> tuple[list[Record], bytes]:
+        header, body_start = self._seal(log, with_body=True)
+        end = body_start + header.body_length
         require(header.number == self.blocks, "out-of-sequence")
         require(header.key_id == self.expected_key, "uncertified-key")
         require(
@@ -182,5 +209,5 @@ class Verifier:
 
         self.blocks += 1
         self.records += header.record_count
-        self.last_id, self.expected_key = h(signed), header.next_key_id
+        self.last_id, self.expected_key = h(log[:268]), header.next_key_id
         return records, log[end:]

@@ -1,11 +1,14 @@
+import os
+import resource
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from backend.tests.evidence.logs import blocks, enrol, flip, segment, stage
-from sealtrace.errors import BadInput, Conflict, DiskFull, NotFound
-from sealtrace.evidence import repository, service
+from backend.tests.evidence.logs import Host, blocks, enrol, flip, segment, stage
+from sealtrace.errors import BadInput, Conflict, DiskFull, NotFound, StorageFailure, TooLarge
+from sealtrace.evidence import commits, repository, service
 from sealtrace.evidence.verification import verify
 from sealtrace.folder import DataFolder
 
@@ -20,8 +23,11 @@ def test_each_kind_of_block_gets_its_receipt(folder: DataFolder) -> None:
         (blocks()[1], "duplicate", 2),
         (blocks()[3], "ahead", 2),
         (b"junk", "refused", 2),
+        (b"", "refused", 2),
+        (blocks()[2] + blocks()[3][:-1], "refused", 2),
         (blocks("high-s")[1], "refused", 2),
         (blocks()[2], "stored", 3),
+        (b"".join(blocks()[:5]), "stored", 5),
     ]
     for block, outcome, count in offers:
         receipt = service.accept_blocks(folder, log_id, block)
@@ -40,6 +46,61 @@ def test_a_block_sent_by_many_threads_is_stored_once(folder: DataFolder) -> None
     assert segment(folder.path, log_id).read_bytes() == b"".join(blocks())
 
 
+def test_new_blocks_are_described(folder: DataFolder) -> None:
+    host = Host(folder)
+    lines = [b"type=%b msg=audit(1.000:%d):\n" % pair for pair in ((b"A", 1), (b"A", 2), (b"B", 1))]
+    rules = (10, b"{}")
+    block = host.sealer.seal([*lines, b"no stamp", (7, b"position"), *[rules] * 99], time_micros=5)
+    [note] = service.accept_blocks(folder, host.log, block).blocks
+    assert note == (0, 5, block[56:72].hex(), 104, 2, [rules] * 64)
+
+
+def test_an_upload_over_a_limit_is_refused_whole(folder: DataFolder) -> None:
+    host = Host(folder)
+    with pytest.raises(TooLarge, match="16 MiB"):
+        service.accept_blocks(folder, host.log, bytes((16 << 20) + 1))
+    with pytest.raises(TooLarge, match="64 MiB once decompressed"):
+        service.accept_blocks(folder, host.log, host.seal(1, *[(1, bytes(1 << 20))] * 3) * 22)
+    assert not host.path.exists()
+
+
+def test_uploads_that_wait_share_one_commit_and_its_failure(
+    folder: DataFolder, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    hosts, batches = [Host(folder) for _ in range(5)], []
+    waiting = folder.shared(commits._Heads)
+
+    def slow_then_full(_: object, moves: list[object], now: int) -> None:
+        batches.append(len(moves))
+        while sum(batches) + len(waiting._waiting) < len(hosts):
+            time.sleep(0.001)
+        raise DiskFull
+
+    with monkeypatch.context() as patch, ThreadPoolExecutor(len(hosts)) as pool:
+        patch.setattr(repository, "move_heads", slow_then_full)
+        sent = [pool.submit(host.send) for host in hosts]
+        assert all(isinstance(upload.exception(), DiskFull) for upload in sent)
+    assert len(batches) <= 2
+    assert [host.send().log.blocks for host in hosts] == [2] * len(hosts)
+
+
+def test_a_write_that_the_disk_cuts_short_loses_nothing(folder: DataFolder) -> None:
+    host = Host(folder)
+    host.send()
+    body = host.seal(3, (4, os.urandom(1 << 20)))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 19, limits[1]))
+    try:
+        with pytest.raises(StorageFailure, match="free some space"):
+            service.accept_blocks(folder, host.log, body)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert verify(folder)["verdict"] == "intact"
+    again = service.accept_blocks(folder, host.log, body)
+    assert [note.number for note in again.blocks] == [1, 2, 3]
+    assert [path.read_bytes() for path in host.path.iterdir()] == [b"".join(host.sealed)]
+
+
 def test_a_failed_commit_loses_and_repeats_nothing(
     folder: DataFolder, monkeypatch: pytest.MonkeyPatch
 ) -> None:
@@ -53,7 +114,8 @@ def test_a_failed_commit_loses_and_repeats_nothing(
     result = verify(folder)
     assert (result["verdict"], result["blocks"], len(result["notes"])) == ("intact", 1, 1)
 
-    assert service.accept_blocks(folder, log_id, blocks()[1]).outcome == "duplicate"
+    again = service.accept_blocks(folder, log_id, blocks()[1])
+    assert (again.outcome, [note.number for note in again.blocks]) == ("duplicate", [1])
     result = verify(folder)
     assert (result["verdict"], result["blocks"], result["notes"]) == ("intact", 2, [])
 

@@ -1,12 +1,8 @@
 import shutil
 from typing import Any
 
-import pytest
-
 from backend.tests.evidence.logs import blocks, enrol, flip, segment
 from backend.tests.support import Cli, serving
-from sealtrace.evidence import service
-from sealtrace.evidence.repository import logs
 from sealtrace.folder import DataFolder
 
 
@@ -69,34 +65,11 @@ def test_declared_losses_are_gaps_and_their_text_is_harmless(cli: Cli) -> None:
     assert "disk \\u001b[31mfull" in shown
 
 
-def test_a_second_branch_is_suspicious(cli: Cli) -> None:
-    with DataFolder(cli.data) as folder:
-        receipt = service.accept_blocks(folder, enrol(folder), blocks("valid-other-branch")[1])
-    assert receipt.outcome == "conflict"
-    assert kinds(cli.json("verify", code=1)) == ("suspicious", ["conflict"])
-
-
 def test_evidence_outlives_a_lost_database(cli: Cli) -> None:
     log_id = filled(cli)
     (cli.data / "sealtrace.db").unlink()
     assert kinds(cli.json("verify", code=1)) == ("suspicious", ["unknown-log"])
     assert segment(cli.data, log_id).read_bytes() == b"".join(blocks())
-
-
-@pytest.mark.parametrize(
-    ("change", "kind"),
-    [
-        ({"head": "{"}, "damaged-head"),
-        ({"head": "[]"}, "damaged-head"),
-        ({"assurance": "server"}, "assurance-mismatch"),
-    ],
-)
-def test_an_edited_database_row_is_tampering(cli: Cli, change: dict[str, str], kind: str) -> None:
-    with DataFolder(cli.data) as folder:
-        enrol(folder)
-        with folder.transaction() as connection:
-            connection.execute(logs.update().values(change))
-    assert kinds(cli.json("verify", code=1)) == ("tampered", [kind])
 
 
 def test_a_torn_write_and_stray_files_are_only_noted(cli: Cli) -> None:

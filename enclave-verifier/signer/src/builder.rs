@@ -90,14 +90,7 @@ impl BlockBuilder {
 
     /// As [`Self::finish`], for reproducible test vectors. A secret that can be guessed salts nothing.
     pub fn finish_with(&mut self, secret: &Secret) -> Result<PreparedBlock> {
-        let mut rest = &self.plain[SECRET_LEN..];
-        let records = record::table_entries(&self.table).map(|(kind, length)| {
-            let bytes;
-            (bytes, rest) = rest.split_at(length);
-            (kind, bytes)
-        });
-        let root = merkle::root(record::leaves(secret, records));
-
+        let root = self.root(secret);
         let (record_count, records_end) = (self.len() as u32, self.plain.len());
         self.plain[..SECRET_LEN].copy_from_slice(secret);
         self.plain.extend_from_slice(&self.table);
@@ -110,9 +103,32 @@ impl BlockBuilder {
                 return Err(Error::Compression(error));
             }
         };
+        self.clear();
+        Ok(PreparedBlock { encoding, record_count, plain_length, root, body_hash: sha256(&[&body]), body })
+    }
+
+    /// As [`Self::finish`], but no body is compressed or hashed, so the block cannot verify. It is for
+    /// measuring what sealing costs apart from storing.
+    pub fn finish_unstored(&mut self) -> Result<PreparedBlock> {
+        let (root, record_count) = (self.root(&random()?), self.len() as u32);
+        self.clear();
+        let (encoding, body_hash) = (Encoding::Plain, Hash::default());
+        Ok(PreparedBlock { encoding, record_count, plain_length: 0, root, body_hash, body: Vec::new() })
+    }
+
+    fn root(&self, secret: &Secret) -> Hash {
+        let mut rest = &self.plain[SECRET_LEN..];
+        let records = record::table_entries(&self.table).map(|(kind, length)| {
+            let bytes;
+            (bytes, rest) = rest.split_at(length);
+            (kind, bytes)
+        });
+        merkle::root(record::leaves(secret, records))
+    }
+
+    fn clear(&mut self) {
         self.plain.truncate(SECRET_LEN);
         self.table.clear();
-        Ok(PreparedBlock { encoding, record_count, plain_length, root, body_hash: sha256(&[&body]), body })
     }
 }
 

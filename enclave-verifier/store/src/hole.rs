@@ -30,7 +30,7 @@ impl Cause {
     pub(crate) fn explain(self) -> &'static str {
         match self {
             Self::Lost => "were lost before they were stored here; run `sealtrace verify`",
-            Self::Pruned => "were pruned; the ledger's `log.prune` entry says when, and by whom",
+            Self::Pruned => "were pruned; `sealtrace ledger list --kind log.prune` says when, and by whom",
         }
     }
 }

@@ -103,7 +103,7 @@ impl LogReader {
             next if next == self.head.blocks => self.head.last_id,
             next => self.despite_pruning(|reader| match reader.part(next)? {
                 part if part.piece == Piece::Hole => Ok(part.hole(&reader.dir)?.previous),
-                _ => Ok(reader.seal(next)?.header.previous),
+                _ => Ok(reader.read_seal(next)?.header.previous),
             })?,
         };
         if header.id() != cited {
@@ -155,17 +155,18 @@ impl LogReader {
 
     /// A block's seal, unchecked. A hole has those that hand over.
     pub fn seal(&self, number: u64) -> Result<Seal> {
-        self.despite_pruning(|reader| {
-            let part = reader.part(number)?;
-            if part.piece == Piece::Hole
-                && let Some(seal) =
-                    part.hole(&reader.dir)?.seals.iter().find(|seal| seal.header.number == number)
-            {
-                return Ok(seal.clone());
-            }
-            let seal = Seal::decode(&reader.read(number, Seal::MAX_LEN)?);
-            seal.map_err(|fault| Error::Damaged { log: reader.dir.log, number, fault })
-        })
+        self.despite_pruning(|reader| reader.read_seal(number))
+    }
+
+    fn read_seal(&self, number: u64) -> Result<Seal> {
+        let part = self.part(number)?;
+        if part.piece == Piece::Hole
+            && let Some(seal) = part.hole(&self.dir)?.seals.iter().find(|seal| seal.header.number == number)
+        {
+            return Ok(seal.clone());
+        }
+        let seal = Seal::decode(&self.read(number, Seal::MAX_LEN)?);
+        seal.map_err(|fault| Error::Damaged { log: self.dir.log, number, fault })
     }
 
     /// The first seal that is kept from a block on, which is one of that block's batch.

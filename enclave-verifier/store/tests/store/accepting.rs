@@ -1,9 +1,9 @@
 use std::fs;
 
-use sealtrace_evidence::Fault;
-use sealtrace_store::Outcome;
+use sealtrace_evidence::{Fault, SealedBlock};
+use sealtrace_store::{Offence, Outcome};
 
-use crate::fixture::{Store, blocks, damage, provable, vector};
+use crate::fixture::{Store, blocks, damage, provable, seal, sealer, vector};
 
 #[test]
 fn blocks_are_taken_in_order_and_twice_is_harmless() {
@@ -36,13 +36,10 @@ fn what_a_stranger_can_make_is_refused_and_leaves_no_trace() {
         "high-s",
         "header-changed",
         "record-changed",
-        "cut-in-body",
-        "wrong-tag",
         "other-log",
         "other-keys",
         "other-keys-at-handover",
-        "later-key-with-its-path",
-        "later-batch",
+        "later-key-with-old-path",
     ];
     for name in names {
         let (vector, mut forged) = vector(name);
@@ -59,9 +56,68 @@ fn what_a_stranger_can_make_is_refused_and_leaves_no_trace() {
             );
         }
     }
-    let mut store = Store::holding(&honest[..1]);
-    assert_eq!(store.accept(b""), Outcome::Refused(Fault::Truncated));
-    assert_eq!(store.accept(&honest[1..3].concat()), Outcome::Refused(Fault::Malformed));
+}
+
+#[test]
+fn no_mixture_of_public_blocks_passes_for_a_forgery() {
+    let honest = blocks(1, 8);
+    let decode = |bytes| SealedBlock::decode(bytes).unwrap();
+    let mut store = Store::holding(&honest);
+    for (old, later) in (0..8).flat_map(|old| (0..8).map(move |later| (old, later))).filter(|(a, b)| a != b) {
+        let [mut renumbered, mut rekeyed] = [decode(&honest[later]), decode(&honest[old])];
+        renumbered.seal.header.number = old as u64;
+        rekeyed.seal.key = renumbered.seal.key.clone();
+        let mut resigned = rekeyed.clone();
+        resigned.seal.signature = renumbered.seal.signature;
+        for junk in [renumbered, rekeyed, resigned] {
+            assert!(matches!(store.accept(&junk.encode()), Outcome::Refused(_)), "{old}, {later}");
+        }
+    }
+    assert_eq!(fs::read_dir(store.dir()).unwrap().count(), 1);
+}
+
+#[test]
+fn an_old_block_signed_with_a_later_key_is_kept_as_proof() {
+    let (_, honest) = vector("valid");
+    for name in ["later-key-with-its-path", "later-batch"] {
+        let (forged, mut store) = (vector(name).1.pop().unwrap(), Store::holding(&honest));
+        for _ in 0..2 {
+            let accepted = store.upload(std::slice::from_ref(&forged), None, b"");
+            assert_eq!((accepted.outcome, accepted.growth.head.blocks), (Outcome::Forged, 7), "{name}");
+        }
+        let [proof] = &store.assert_intact().proofs[..] else { panic!("{name} is not kept once") };
+        assert_eq!(
+            (proof.offence, fs::read(store.dir().join(&proof.file)).unwrap()),
+            (Offence::Forged, forged)
+        );
+    }
+}
+
+#[test]
+fn an_upload_is_stored_up_to_its_first_bad_block() {
+    let mut blocks = blocks(1, 6);
+    let mut store = Store::holding(&blocks[..2]);
+    *blocks[4].last_mut().unwrap() ^= 1;
+    let accepted = store.upload(&blocks, None, b"");
+    assert_eq!((accepted.outcome, accepted.stopped_at), (Outcome::Refused(Fault::BodyHash), Some(4)));
+    assert_eq!(accepted.growth.blocks.iter().map(|note| note.number).collect::<Vec<_>>(), [2, 3]);
+    assert_eq!((store.read(0), store.assert_intact().unacknowledged_bytes), (blocks[..4].concat(), 0));
+}
+
+#[test]
+fn another_branch_is_kept_up_to_a_limit() {
+    let mut store = Store::holding(&blocks(1, 1));
+    let (mut clone, mut noise) = (sealer(1), vec![0; 1 << 20]);
+    fastrand::Rng::with_seed(5).fill(&mut noise);
+    let branch: Vec<_> = (0..18).map(|_| seal(&mut clone, &[&noise]).encode()).collect();
+    for end in [2, 10, 18, 18] {
+        assert_eq!(store.upload(&branch[..end], None, b"").proof.unwrap().block, 0);
+    }
+    let files = fs::read_dir(store.dir().join("conflicts")).unwrap();
+    let kept: u64 = files.map(|file| file.unwrap().metadata().unwrap().len()).sum();
+    assert_eq!(kept as usize, branch[..15].concat().len());
+    let report = store.assert_intact();
+    assert_eq!((report.proofs.len(), report.damaged_proofs.len()), (1, 0));
 }
 
 #[test]
@@ -79,11 +135,13 @@ fn a_second_branch_is_a_conflict_and_both_are_kept() {
         assert_eq!(store.accept(block), Outcome::Conflict);
     }
     assert_eq!(store.accept(&honest[2]), Outcome::Stored);
-    let conflicts = store.assert_intact().conflicts;
-    assert_eq!(conflicts.iter().map(|kept| kept.signed.unwrap().0).collect::<Vec<_>>(), [1, 2]);
+    let [proof] = &store.assert_intact().proofs[..] else { panic!("one branch is one proof") };
+    assert_eq!((proof.block, fs::read_dir(store.dir().join("conflicts")).unwrap().count()), (1, 2));
 
-    fs::write(store.dir().join(&conflicts[0].file), &branch[1][1..]).unwrap();
-    assert_eq!(store.verify().conflicts[0].signed, None);
+    store.recorded.proofs.push(proof.id);
+    fs::write(store.dir().join(&proof.file), &branch[1][1..]).unwrap();
+    let report = store.verify();
+    assert_eq!((report.damaged_proofs, report.missing_proofs), (vec![proof.file.clone()], vec![proof.id]));
 }
 
 #[test]

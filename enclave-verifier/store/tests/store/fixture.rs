@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use sealtrace_evidence::{Chain, Flags, Kind, LogId, RunId, SealedBlock, SignerKind};
 use sealtrace_signer::{BlockBuilder, Sealer, SoftwareSigner};
-use sealtrace_store::{Error, Head, LogReader, Outcome, Report, accept, verify};
+use sealtrace_store::{
+    Accepted, Error, Head, LogReader, Outcome, Pruning, Recorded, Report, Upload, accept, verify,
+};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -40,11 +42,12 @@ pub struct Store {
     folder: TempDir,
     pub log: LogId,
     pub head: Head,
+    pub recorded: Recorded,
 }
 
 impl Store {
     pub fn empty(log: LogId) -> Self {
-        Self { folder: TempDir::new().unwrap(), log, head: Head::empty(log) }
+        Self { folder: TempDir::new().unwrap(), log, head: Head::empty(log), recorded: Recorded::default() }
     }
 
     pub fn holding(blocks: &[Vec<u8>]) -> Self {
@@ -87,9 +90,27 @@ impl Store {
     }
 
     pub fn accept(&mut self, block: &[u8]) -> Outcome {
-        let outcome;
-        (outcome, self.head) = accept(self.evidence(), self.log, &self.head, block).unwrap();
-        outcome
+        self.upload(&[block.to_vec()], None, b"").outcome
+    }
+
+    /// As a server does, it commits the head and records each hole.
+    pub fn upload(&mut self, blocks: &[Vec<u8>], lacks_from: Option<u64>, bridge: &[u8]) -> Accepted {
+        let blocks: Vec<_> = blocks.iter().map(|block| SealedBlock::decode(block).unwrap()).collect();
+        let upload = Upload { blocks: &blocks, lacks_from, bridge };
+        let accepted = accept(self.evidence(), self.log, &self.head, &upload).unwrap();
+        self.head = accepted.growth.head;
+        self.recorded.holes.extend(accepted.growth.lost.iter().map(|lost| lost.digest.clone()));
+        accepted
+    }
+
+    pub fn plan(&mut self, blocks: Range<u64>) -> Pruning {
+        let plan = Pruning::plan(self.evidence(), self.log, &self.head, blocks).unwrap();
+        self.recorded.holes.insert(plan.digest.clone());
+        plan
+    }
+
+    pub fn hole(&self, first_block: u64) -> PathBuf {
+        self.segment(first_block).with_extension("hole")
     }
 
     pub fn reader(&self) -> LogReader {
@@ -97,7 +118,7 @@ impl Store {
     }
 
     pub fn verify(&self) -> Report {
-        verify(self.evidence(), self.log, &self.head, |_| Ok::<(), Error>(())).unwrap()
+        verify(self.evidence(), self.log, &self.head, &self.recorded, |_| Ok::<(), Error>(())).unwrap()
     }
 
     pub fn assert_intact(&self) -> Report {

@@ -1,5 +1,6 @@
 mod accepting;
 mod fixture;
+mod holes;
 mod reading;
 mod staging;
 mod tampering;

@@ -82,3 +82,17 @@ fn a_block_under_a_forgers_keys_is_not_proven_even_with_a_matching_head() {
     assert!(store.reader().block(2).is_ok());
     assert!(CertifiedKeys::new(store.log).proven_block(&store.reader(), 2).is_err());
 }
+
+#[test]
+fn a_kept_reader_scans_only_what_is_new() {
+    let blocks = blocks(1, 5);
+    let mut store = Store::holding(&blocks[..3]);
+    let mut reader = store.reader();
+    reader.block(2).unwrap();
+    store.upload(&blocks[3..], None, b"");
+    // A scan from the start would stop at this.
+    store.write(0, &[b"X", &blocks.concat()[1..]].concat());
+    reader.grow(&store.head).unwrap();
+    assert_eq!(reader.block(4).unwrap().header().number, 4);
+    assert!(store.reader().block(4).is_err());
+}

@@ -49,7 +49,7 @@ fn bytes_put_in_or_taken_out_are_found_and_never_recovered_away() {
             [&bytes[..at], &bytes[at + junk.len()..]].concat()
         };
         store.write(0, &changed);
-        assert_eq!(recover(store.evidence(), store.log, &store.head).unwrap(), store.head);
+        assert_eq!(recover(store.evidence(), store.log, &store.head).unwrap().head, store.head);
         assert!(!store.verify().damage.is_empty(), "at {at}");
         assert_eq!(store.read(0), changed, "at {at}");
     }
@@ -210,6 +210,6 @@ fn a_forged_block_among_honest_ones_is_found_with_its_class() {
 #[test]
 fn sealed_gaps_and_recoveries_are_reported() {
     let report = Store::holding(&vector("valid-gaps").1).assert_intact();
-    let gaps: Vec<_> = report.gaps.iter().map(|gap| (gap.block, gap.recovery, gap.lost)).collect();
+    let gaps: Vec<_> = report.gaps.listed.iter().map(|gap| (gap.block, gap.recovery, gap.lost)).collect();
     assert_eq!(gaps, [(1, false, Some(42)), (2, true, None)]);
 }

@@ -13,7 +13,7 @@ fn a_write_torn_at_any_length_is_no_tampering() {
         assert_eq!(store.assert_intact().unacknowledged_bytes as usize, length - blocks[0].len());
         // Recovery syncs, which is too slow to do for every length.
         if length % 37 == 0 {
-            assert_eq!(recover(store.evidence(), store.log, &store.head).unwrap(), store.head);
+            assert_eq!(recover(store.evidence(), store.log, &store.head).unwrap().head, store.head);
             assert_eq!(store.read(0), blocks[0]);
         }
     }
@@ -49,7 +49,7 @@ fn blocks_that_a_rolled_back_head_lacks_are_adopted() {
     let blocks = blocks(1, 6);
     let store = Store::in_segments(&[&blocks[..3], &blocks[3..5], &blocks[5..]]);
     let old_head = Store::holding(&blocks[..1]).head;
-    assert_eq!(recover(store.evidence(), store.log, &old_head).unwrap(), store.head);
+    assert_eq!(recover(store.evidence(), store.log, &old_head).unwrap().head, store.head);
     store.assert_intact();
 }
 
@@ -59,7 +59,7 @@ fn a_tail_that_may_hold_evidence_is_set_aside() {
     let store = Store::holding(&blocks[..1]);
     let tail = [&blocks[1][1..], &blocks[2]].concat();
     store.write(0, &[&blocks[0][..], &tail].concat());
-    assert_eq!(recover(store.evidence(), store.log, &store.head).unwrap(), store.head);
+    assert_eq!(recover(store.evidence(), store.log, &store.head).unwrap().head, store.head);
     let kept = fs::read_dir(store.dir().join("set-aside")).unwrap().next().unwrap().unwrap();
     assert_eq!(fs::read(kept.path()).unwrap(), tail);
     assert_eq!(store.assert_intact().other_files, ["set-aside"]);

@@ -1,0 +1,40 @@
+"""Whatever keeps old evidence from being pruned."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import inf
+
+from sqlalchemy import Connection
+
+from sealtrace.clock import moment
+from sealtrace.evidence.models import Log
+from sealtrace.retention import holds
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A time in one log, in seconds since 1970, and who wants it kept."""
+
+    name: str
+    start: float = -inf
+    end: float = inf
+
+    def touches(self, start: float, end: float) -> bool:
+        return self.start <= end and start <= self.end
+
+
+def claims_on(connection: Connection, log: Log) -> list[Claim]:
+    """Pruning asks only here, so another kind of claim, such as a case's, is one more term."""
+    return [*_of_holds(connection, log)]
+
+
+def _of_holds(connection: Connection, log: Log) -> Iterator[Claim]:
+    for hold in holds.read(connection).values():
+        if hold["released"] or not holds.covers(hold, log):
+            continue
+        name, start, end = f"legal hold {hold['id']}", hold["starts_at"], hold["ends_at"]
+        if log.origin == "import":
+            # When it was imported says nothing of when its events took place.
+            yield Claim(name)
+        else:
+            yield Claim(name, moment(start) if start else -inf, moment(end) if end else inf)
