@@ -3,27 +3,21 @@ import createClient from "openapi-fetch";
 import { refusal, unreachable } from "./problem";
 import type { paths } from "./schema";
 
-const { GET, POST } = createClient<paths>();
+export const { GET, POST, PUT, PATCH, DELETE } = createClient<paths>();
 
-type Query<Path extends keyof paths> = paths[Path] extends {
+export type Query<Path extends keyof paths> = paths[Path] extends {
   get: { parameters: { query?: infer Fields } };
 }
   ? NonNullable<Fields>
   : never;
 
-async function answer<T>(
+export async function answer<T>(
   request: Promise<{ data?: T; error?: unknown; response: Response }>,
 ): Promise<T> {
   const { data, error, response } = await request.catch(() => Promise.reject(unreachable()));
   if (data === undefined) throw refusal(response.status, error);
   return data;
 }
-
-export const getSession = (signal: AbortSignal) => answer(GET("/api/v1/auth/session", { signal }));
-
-export const signIn = (code: string) => answer(POST("/api/v1/auth/sign-in", { body: { code } }));
-
-export const signOut = () => answer(POST("/api/v1/auth/sign-out"));
 
 export const getProgress = (signal: AbortSignal) => answer(GET("/api/v1/progress", { signal }));
 

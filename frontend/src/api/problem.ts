@@ -1,4 +1,4 @@
-export const SIGNED_OUT = "sealtrace:signed-out";
+export const ACCESS_REFUSED = "sealtrace:access-refused";
 
 /** A refusal by the server, in its own words. */
 export class Problem extends Error {
@@ -19,8 +19,8 @@ export function unreachable(): Error {
   return new Error("The server does not answer; check that `sealtrace serve` is still running.");
 }
 
-/** The error for a failed response. A lost session is also announced to the whole app. */
+/** The error for a failed response. A lost session or role is also announced to the app. */
 export function refusal(status: number, body: unknown): Problem {
-  if (status === 401) window.dispatchEvent(new Event(SIGNED_OUT));
+  if (status === 401 || status === 403) window.dispatchEvent(new Event(ACCESS_REFUSED));
   return new Problem(status, body);
 }

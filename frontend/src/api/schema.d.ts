@@ -55,7 +55,7 @@ export interface paths {
         put?: never;
         /**
          * Create Sign In Link
-         * @description Make a one-time link that signs a browser in.
+         * @description Make a one-time link that signs a browser in as the data folder's owner.
          */
         post: operations["create_sign_in_link"];
         delete?: never;
@@ -75,7 +75,7 @@ export interface paths {
         put?: never;
         /**
          * Sign In
-         * @description Exchange the code of a sign-in link for a session cookie.
+         * @description Exchange a name and password, or the code of a sign-in link, for a session cookie.
          */
         post: operations["sign_in"];
         delete?: never;
@@ -113,11 +113,247 @@ export interface paths {
         };
         /**
          * Get Session
-         * @description Whether the caller's cookie or token is valid.
+         * @description Whose cookie or token this is, if it is valid.
          */
         get: operations["get_session"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/auth/invitee": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Get Invitee
+         * @description Whom an invitation or reset link is for. A POST, to keep the code out of logs.
+         */
+        post: operations["get_invitee"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/auth/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Set Password
+         * @description Use up an invitation or reset link: set the password, and sign in.
+         */
+        post: operations["set_password"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/account/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Change Password
+         * @description Change the caller's password. Their other sessions end, and their tokens unless kept.
+         */
+        post: operations["change_password"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Users
+         * @description Every account, by name.
+         */
+        get: operations["list_users"];
+        put?: never;
+        /**
+         * Add User
+         * @description Add an account.
+         */
+        post: operations["add_user"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change User
+         * @description Change a role, or disable or enable an account. It counts from the next request on.
+         */
+        patch: operations["change_user"];
+        trace?: never;
+    };
+    "/api/v1/users/{name}/reset": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Reset Password
+         * @description End an account's password, sessions and tokens, and make a link for a new password.
+         */
+        post: operations["reset_password"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Api Tokens
+         * @description The caller's API tokens, newest first. An admin gets everyone's.
+         */
+        get: operations["list_api_tokens"];
+        put?: never;
+        /**
+         * Create Api Token
+         * @description Make an API token. Only this answer shows it.
+         */
+        post: operations["create_api_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tokens/{token_id}/revoke": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Revoke Api Token
+         * @description Revoke one of the caller's tokens. An admin may revoke anyone's.
+         */
+        post: operations["revoke_api_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/oidc": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Oidc
+         * @description The OIDC provider, without its secret.
+         */
+        get: operations["get_oidc"];
+        /**
+         * Set Oidc
+         * @description Set the OIDC provider, once its discovery document has been read.
+         */
+        put: operations["set_oidc"];
+        post?: never;
+        /**
+         * Remove Oidc
+         * @description Remove the OIDC provider. Its people lose their sessions and tokens.
+         */
+        delete: operations["remove_oidc"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/auth/oidc/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start Oidc
+         * @description Begin a sign-in in this browser, which then goes to the `url`.
+         */
+        post: operations["start_oidc"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/auth/oidc/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Finish Oidc
+         * @description Exchange the provider's answer for a session cookie, in the browser that began.
+         */
+        post: operations["finish_oidc"];
         delete?: never;
         options?: never;
         head?: never;
@@ -138,46 +374,6 @@ export interface paths {
          * @description Check every stored byte of evidence. The status is 200 whatever the verdict.
          */
         post: operations["verify_evidence"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/hosts/tokens": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /**
-         * Create Enrolment Token
-         * @description Make a token that enrols agents.
-         */
-        post: operations["create_enrolment_token"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/hosts": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * List Hosts
-         * @description The enrolled agents.
-         */
-        get: operations["list_hosts"];
-        put?: never;
-        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -218,8 +414,429 @@ export interface paths {
          * @description Add sealed blocks, end to end, to the log of the agent whose credential is the bearer token.
          *
          *     With `lacks_from`, the agent admits that it no longer has the blocks from there up to these.
+         *     The body's first `bridge` bytes are then the seals that hand its keys over the hole.
          */
         post: operations["upload_blocks"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/agent/poll": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Poll For News
+         * @description Report the agent's state, and wait up to 10 s for a challenge, a result or a checkpoint.
+         */
+        post: operations["poll_for_news"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/hosts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Hosts
+         * @description The fleet at a glance.
+         */
+        get: operations["list_hosts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/hosts/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Enrolment Tokens
+         * @description The enrolment tokens, without their secrets.
+         */
+        get: operations["list_enrolment_tokens"];
+        put?: never;
+        /**
+         * Create Enrolment Token
+         * @description Make a token that enrols agents, and the command that adds a host with it.
+         */
+        post: operations["create_enrolment_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/hosts/tokens/{token_id}/revoke": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Revoke Enrolment Token
+         * @description Let a token enrol no more agents. Those that it has enrolled are not affected.
+         */
+        post: operations["revoke_enrolment_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/hosts/timelines": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Timelines
+         * @description What each host's log proves of a time, by the server's clock. By default, of the last day.
+         */
+        get: operations["list_timelines"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/hosts/challenges": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Challenge All Hosts
+         * @description Challenge every host that is in service, and wait for the results.
+         */
+        post: operations["challenge_all_hosts"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/hosts/{log}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show Host
+         * @description One host, with its audit rules and its incidents.
+         */
+        get: operations["show_host"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/hosts/{log}/challenges": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Challenges
+         * @description A host's latest challenges, newest first.
+         */
+        get: operations["list_challenges"];
+        put?: never;
+        /**
+         * Challenge Host
+         * @description Challenge a host, and wait for the result. A host that does not answer raises an alert.
+         */
+        post: operations["challenge_host"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/hosts/{log}/revoke": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Revoke Host
+         * @description Distrust a host's key from a block on, or retire the host. Neither can be undone.
+         */
+        post: operations["revoke_host"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Alerts
+         * @description Tamper alerts. With `limit=0`, only the counts.
+         */
+        get: operations["list_alerts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/alerts/acknowledge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Acknowledge Alerts
+         * @description Acknowledge several open alerts for one reason: all of them, or none.
+         */
+        post: operations["acknowledge_alerts"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/alerts/{alert}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show Alert
+         * @description An alert, with its history and deliveries. `offset` skips the newest occurrences.
+         */
+        get: operations["show_alert"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/alerts/{alert}/acknowledge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Acknowledge Alert
+         * @description Acknowledge an open alert. It is kept, and a later occurrence opens a new one.
+         */
+        post: operations["acknowledge_alert"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/warnings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Warnings
+         * @description The health warnings that stand now.
+         */
+        get: operations["list_warnings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/maintenance": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Maintenance Windows
+         * @description Planned and active maintenance windows; with `past`, also those that are over.
+         */
+        get: operations["list_maintenance_windows"];
+        put?: never;
+        /**
+         * Add Maintenance Window
+         * @description Excuse some hosts' silence and unanswered challenges for a time.
+         */
+        post: operations["add_maintenance_window"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/maintenance/{window}/end": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * End Maintenance Window
+         * @description End an active window now, or call off a planned one.
+         */
+        post: operations["end_maintenance_window"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Channels
+         * @description Where alerts and warnings are sent, without the secrets.
+         */
+        get: operations["list_channels"];
+        put?: never;
+        /**
+         * Add Channel
+         * @description Send later alerts to a webhook, by e-mail or to syslog.
+         */
+        post: operations["add_channel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/channels/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Remove Channel
+         * @description What waits for the channel is abandoned.
+         */
+        delete: operations["remove_channel"];
+        options?: never;
+        head?: never;
+        /**
+         * Change Channel
+         * @description What waits for the channel goes to its new target.
+         */
+        patch: operations["change_channel"];
+        trace?: never;
+    };
+    "/api/v1/channels/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Try Channel
+         * @description Send a test notice now. The status is 200 whether or not it arrives.
+         */
+        post: operations["try_channel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Metrics
+         * @description Hosts, alerts and the server's health, in Prometheus's text format.
+         */
+        get: operations["read_metrics"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -300,6 +917,30 @@ export interface paths {
          * @description Rebuild the search index and graph from the evidence. Ids and answers stay the same.
          */
         post: operations["reindex"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/scrub": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Scrub Status
+         * @description When the last scrub ended, and with what verdict.
+         */
+        get: operations["get_scrub_status"];
+        put?: never;
+        /**
+         * Scrub
+         * @description Verify the evidence, and check the index against it. The status is 200 whatever is found.
+         */
+        post: operations["scrub"];
         delete?: never;
         options?: never;
         head?: never;
@@ -470,19 +1111,510 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/agent/install.sh": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Install Script
+         * @description What an enrolment token's `command` runs. A spent token will do, so that it can run again.
+         */
+        get: operations["get_install_script"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/agent/download/{package}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download Agent
+         * @description The agent's newest package, such as `amd64.deb`, for the bearer of an enrolment token.
+         */
+        get: operations["download_agent"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/checkpoint": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Checkpoint
+         * @description The newest checkpoint, as a C2SP signed note. It needs no credentials.
+         */
+        get: operations["get_checkpoint"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/ledger": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Ledger Entries
+         * @description Entries, newest first. `log.head` entries are left out unless `heads` or `kind` asks.
+         */
+        get: operations["list_ledger_entries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/ledger/checkpoints": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Publish Checkpoint
+         * @description Record every log's head, and sign a checkpoint now. With no news, the last one stands.
+         */
+        post: operations["publish_checkpoint"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/ledger/key": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Ledger Key
+         * @description The public key that checks checkpoints.
+         */
+        get: operations["get_ledger_key"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/ledger/entries/{number}/proof": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Prove Ledger Entry
+         * @description An entry's bytes, with the RFC 6962 proof that a checkpoint covers them.
+         */
+        get: operations["prove_ledger_entry"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/ledger/consistency": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Prove Ledger Consistency
+         * @description The RFC 6962 proof that the ledger only grew; by default, up to the newest checkpoint.
+         */
+        get: operations["prove_ledger_consistency"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/prune": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Prune Evidence
+         * @description Delete for good the evidence that is older than `retention_days` and under no hold.
+         */
+        post: operations["prune_evidence"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/holds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Holds
+         * @description The legal holds in force; with `released`, the others too.
+         */
+        get: operations["list_holds"];
+        put?: never;
+        /**
+         * Add Hold
+         * @description Keep a host's or a log's evidence from being pruned.
+         */
+        post: operations["add_hold"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/holds/{hold}/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Release Hold
+         * @description Let the next pruning delete what the hold has spared. The hold stays on record.
+         */
+        post: operations["release_hold"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Settings
+         * @description Every setting's value, with its meaning, default and bounds.
+         */
+        get: operations["get_settings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change Settings
+         * @description Change the settings that the body names: all of them or, on an error, none.
+         *
+         *     The error's member `setting` names the one at fault.
+         */
+        patch: operations["change_settings"];
+        trace?: never;
+    };
+    "/api/v1/backup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Create Backup
+         * @description A backup of the data folder, with its private keys. On a failure, the answer is cut short.
+         */
+        post: operations["create_backup"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/doctor": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Diagnose Server
+         * @description Quick checks of the server, each with what to do. The status is 200 whatever they find.
+         */
+        get: operations["diagnose_server"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** AcknowledgeManyRequest */
+        AcknowledgeManyRequest: {
+            /** Reason */
+            reason: string;
+            /** Alerts */
+            alerts: components["schemas"]["SeenAlert"][];
+        };
+        /**
+         * AcknowledgeRequest
+         * @description With `count`, the request is refused if the alert has more occurrences than that.
+         */
+        AcknowledgeRequest: {
+            /** Reason */
+            reason: string;
+            /** Count */
+            count?: number | null;
+        };
+        /** AcknowledgedAlerts */
+        AcknowledgedAlerts: {
+            /** Alerts */
+            alerts: components["schemas"]["Alert"][];
+        };
         /**
          * Acknowledgement
-         * @description Every block numbered below `blocks` is verified and on disk. Send that one next.
+         * @description Every block below `blocks` is verified and on disk, as the signed `receipt` (hex) says.
          */
         Acknowledgement: {
             /** Log */
             log: string;
             /** Blocks */
             blocks: number;
+            /** Receipt */
+            receipt: string;
+        };
+        /**
+         * Alert
+         * @description Findings of one kind in one log. The wording and the blocks are those of the latest of
+         *     the worst ones. `log` and `host` are null where the alert is about the server itself.
+         */
+        Alert: {
+            /** Id */
+            id: number;
+            /** Host */
+            host: string | null;
+            /** Log */
+            log: string | null;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "intact" | "gaps" | "suspicious" | "tampered";
+            /** Kind */
+            kind: string;
+            /** Title */
+            title: string;
+            /** Message */
+            message: string;
+            blocks: components["schemas"]["BlockSpan"] | null;
+            /** After */
+            after: string | null;
+            /** Before */
+            before: string | null;
+            /** Still Provable */
+            still_provable: string;
+            /** Remedy */
+            remedy: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "open" | "acknowledged" | "cleared";
+            /** Count */
+            count: number;
+            /** First Seen */
+            first_seen: string;
+            /** Last Seen */
+            last_seen: string;
+            /** Ended At */
+            ended_at: string | null;
+            /** Acknowledged At */
+            acknowledged_at: string | null;
+            /** Acknowledged By */
+            acknowledged_by: string | null;
+            /** Reason */
+            reason: string | null;
+        };
+        /**
+         * AlertDetail
+         * @description `occurrences` are newest first, and `history` oldest first.
+         */
+        AlertDetail: {
+            /** Id */
+            id: number;
+            /** Host */
+            host: string | null;
+            /** Log */
+            log: string | null;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "intact" | "gaps" | "suspicious" | "tampered";
+            /** Kind */
+            kind: string;
+            /** Title */
+            title: string;
+            /** Message */
+            message: string;
+            blocks: components["schemas"]["BlockSpan"] | null;
+            /** After */
+            after: string | null;
+            /** Before */
+            before: string | null;
+            /** Still Provable */
+            still_provable: string;
+            /** Remedy */
+            remedy: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "open" | "acknowledged" | "cleared";
+            /** Count */
+            count: number;
+            /** First Seen */
+            first_seen: string;
+            /** Last Seen */
+            last_seen: string;
+            /** Ended At */
+            ended_at: string | null;
+            /** Acknowledged At */
+            acknowledged_at: string | null;
+            /** Acknowledged By */
+            acknowledged_by: string | null;
+            /** Reason */
+            reason: string | null;
+            /** Occurrences */
+            occurrences: components["schemas"]["Occurrence"][];
+            /** More Occurrences */
+            more_occurrences: boolean;
+            /** History */
+            history: components["schemas"]["HistoryEntry"][];
+            /** Deliveries */
+            deliveries: components["schemas"]["Delivery"][];
+        };
+        /**
+         * AlertList
+         * @description Open alerts first, then the worst, then the latest. `total` match the filter, and `open`
+         *     counts the open ones of all hosts by verdict. `unstored` findings wait for room on the disk.
+         */
+        AlertList: {
+            /** Alerts */
+            alerts: components["schemas"]["Alert"][];
+            /** Total */
+            total: number;
+            /** Open */
+            open: {
+                [key: string]: number;
+            };
+            /** Unstored */
+            unstored: components["schemas"]["Finding"][];
+            /** Warnings */
+            warnings?: components["schemas"]["HealthWarning"][];
+        };
+        /** ApiToken */
+        ApiToken: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** User */
+            user: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "admin" | "analyst" | "auditor";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "active" | "expired" | "revoked";
+            /** Created At */
+            created_at: string;
+            /** Expires At */
+            expires_at: string;
+            /** Used At */
+            used_at: string | null;
+        };
+        /** ApiTokenList */
+        ApiTokenList: {
+            /** Tokens */
+            tokens: components["schemas"]["ApiToken"][];
+        };
+        /**
+         * ApiTokenRequest
+         * @description By default the token is the caller's own, with their role. Only admins name a `user`.
+         */
+        ApiTokenRequest: {
+            /** Name */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role?: "admin" | "analyst" | "auditor";
+            /** User */
+            user?: string;
+            /** Expires In Seconds */
+            expires_in_seconds?: number;
         };
         /**
          * BlindSpot
@@ -533,6 +1665,216 @@ export interface components {
             reused_pids: number;
         };
         /**
+         * Challenge
+         * @description A demand for every block from `first` on, up to a new one that holds the demand itself.
+         *
+         *     `id` is its nonce. `block` answered it, after `seconds`. `reason` says why it failed.
+         */
+        Challenge: {
+            /** Id */
+            id: string;
+            /** Log */
+            log: string;
+            /** Host */
+            host: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "pending" | "passed" | "failed";
+            /** On Demand */
+            on_demand: boolean;
+            /** Issued At */
+            issued_at: string;
+            /** Issued By */
+            issued_by: string;
+            /** First */
+            first: number;
+            /** Block */
+            block: number | null;
+            /** Seconds */
+            seconds: number | null;
+            /** Reason */
+            reason: string | null;
+        };
+        /** ChallengeList */
+        ChallengeList: {
+            /** Challenges */
+            challenges: components["schemas"]["Challenge"][];
+        };
+        /**
+         * Channel
+         * @description `destination` holds no secret. `failed` counts the `pending` notices that were tried
+         *     before, and `error` is why the last attempt failed, if it did.
+         */
+        Channel: {
+            /** Name */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "webhook" | "email" | "syslog";
+            /** Destination */
+            destination: string;
+            /**
+             * Minimum Verdict
+             * @enum {string}
+             */
+            minimum_verdict: "warning" | "gaps" | "suspicious" | "tampered";
+            /** Enabled */
+            enabled: boolean;
+            /** Has Secret */
+            has_secret: boolean;
+            /** Pending */
+            pending: number;
+            /** Failed */
+            failed: number;
+            /** Last Sent At */
+            last_sent_at: string | null;
+            /** Error */
+            error: string | null;
+        };
+        /**
+         * ChannelChange
+         * @description A `target` replaces the old one whole, so a stored secret never goes to a new address.
+         */
+        ChannelChange: {
+            /** Target */
+            target?: components["schemas"]["WebhookTarget"] | components["schemas"]["EmailTarget"] | components["schemas"]["SyslogTarget"];
+            /**
+             * Minimum Verdict
+             * @enum {string}
+             */
+            minimum_verdict?: "warning" | "gaps" | "suspicious" | "tampered";
+            /** Enabled */
+            enabled?: boolean;
+        };
+        /** ChannelList */
+        ChannelList: {
+            /** Channels */
+            channels: components["schemas"]["Channel"][];
+        };
+        /**
+         * ChannelRequest
+         * @description `minimum_verdict` is `warning` unless given.
+         */
+        ChannelRequest: {
+            /** Name */
+            name: string;
+            /** Target */
+            target: components["schemas"]["WebhookTarget"] | components["schemas"]["EmailTarget"] | components["schemas"]["SyslogTarget"];
+            /**
+             * Minimum Verdict
+             * @enum {string}
+             */
+            minimum_verdict?: "warning" | "gaps" | "suspicious" | "tampered";
+        };
+        /** ChannelTest */
+        ChannelTest: {
+            /** Delivered */
+            delivered: boolean;
+            /** Message */
+            message: string;
+        };
+        /**
+         * Check
+         * @description `tampering` marks a failure that `verify` would call `suspicious` or `tampered`.
+         */
+        Check: {
+            /** Name */
+            name: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "ok" | "warning" | "failed";
+            /** Message */
+            message: string;
+            /** Remedy */
+            remedy: string | null;
+            /** Tampering */
+            tampering: boolean;
+        };
+        /**
+         * ConsistencyProof
+         * @description `proof` shows that the tree of `old_size` entries is the start of that of `new_size`.
+         */
+        ConsistencyProof: {
+            /** Old Size */
+            old_size: number;
+            /** New Size */
+            new_size: number;
+            /** Proof */
+            proof: string[];
+        };
+        /**
+         * Definition
+         * @description Enough to draw a form field. `unset` says what null means, where null is allowed.
+         */
+        Definition: {
+            /** Name */
+            name: string;
+            /** Title */
+            title: string;
+            /** Description */
+            description: string;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "integer" | "url";
+            /** Unit */
+            unit: string | null;
+            /** Minimum */
+            minimum: number | null;
+            /** Maximum */
+            maximum: number | null;
+            /** Default */
+            default: number | string | null;
+            /** Unset */
+            unset: string | null;
+        };
+        /**
+         * Delivery
+         * @description How far a subject's latest news has got on one channel. `failing` is still tried again.
+         */
+        Delivery: {
+            /** Channel */
+            channel: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "webhook" | "email" | "syslog";
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "pending" | "failing" | "sent" | "abandoned";
+            /** Sent */
+            sent: number;
+            /** Sent At */
+            sent_at: string | null;
+            /** Failures */
+            failures: number;
+            /** Error */
+            error: string | null;
+        };
+        /**
+         * Diagnosis
+         * @description `status` is the worst of the checks'.
+         */
+        Diagnosis: {
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "ok" | "warning" | "failed";
+            /** Checks */
+            checks: components["schemas"]["Check"][];
+        };
+        /**
          * Edge
          * @description Points the way that information flowed. `inferred`: no logged call shows it for certain.
          */
@@ -562,8 +1904,38 @@ export interface components {
             total: number;
         };
         /**
+         * EmailTarget
+         * @description `security` is `starttls` unless given, and `port` is the usual one for it.
+         */
+        EmailTarget: {
+            /**
+             * Kind
+             * @constant
+             */
+            kind: "email";
+            /** Host */
+            host: string;
+            /** Port */
+            port?: number | null;
+            /**
+             * Security
+             * @enum {string}
+             */
+            security?: "starttls" | "tls" | "none";
+            /** Sender */
+            sender: string;
+            /** Recipients */
+            recipients: string[];
+            /** Username */
+            username?: string | null;
+            /** Password */
+            password?: string | null;
+            /** Ca Certificate */
+            ca_certificate?: string | null;
+        };
+        /**
          * Enrolment
-         * @description `earlier_enrolments` counts the agents that took this name before.
+         * @description `earlier_enrolments` counts the agents that hold this name too, and are not revoked.
          */
         Enrolment: {
             /** Name */
@@ -572,18 +1944,40 @@ export interface components {
             log: string;
             /** Earlier Enrolments */
             earlier_enrolments: number;
+            /** Receipt */
+            receipt: string;
         };
         /**
          * EnrolmentToken
          * @description The token is shown this once: the server keeps only its hash.
+         *
+         *     `command` installs and enrols the agent on a host. It is null if the server's address is not
+         *     known.
          */
         EnrolmentToken: {
-            /** Token */
-            token: string;
+            /** Id */
+            id: number;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "usable" | "used-up" | "expired" | "revoked";
+            /** Note */
+            note: string;
             /** Uses */
             uses: number;
+            /** Used */
+            used: number;
+            /** Created At */
+            created_at: string;
+            /** Created By */
+            created_by: string;
             /** Expires At */
             expires_at: string;
+            /** Token */
+            token: string;
+            /** Command */
+            command: string | null;
         };
         /** EventCount */
         EventCount: {
@@ -628,7 +2022,7 @@ export interface components {
          *
          *     `segment` is a path in the data folder, and `offset` is where the first of the blocks starts in
          *     it. `after` and `before` bound the sealing times affected, by the sealer's clock; an end that
-         *     is not known is null.
+         *     is not known is null. `log` is null if the finding is about the server itself.
          */
         Finding: {
             /**
@@ -643,7 +2037,7 @@ export interface components {
             /** Host */
             host: string | null;
             /** Log */
-            log: string;
+            log: string | null;
             blocks: components["schemas"]["BlockSpan"] | null;
             /** Segment */
             segment: string | null;
@@ -657,6 +2051,13 @@ export interface components {
             still_provable: string;
             /** Remedy */
             remedy: string;
+        };
+        /** FirstPassword */
+        FirstPassword: {
+            /** Code */
+            code: string;
+            /** Password */
+            password: string;
         };
         /**
          * Graph
@@ -681,8 +2082,102 @@ export interface components {
             status: "ok";
         };
         /**
+         * HealthWarning
+         * @description Something needs care, but no evidence is in doubt. It goes away with its cause.
+         */
+        HealthWarning: {
+            /**
+             * Verdict
+             * @constant
+             */
+            verdict: "warning";
+            /** Kind */
+            kind: string;
+            /** Title */
+            title: string;
+            /** Message */
+            message: string;
+            /** Remedy */
+            remedy: string;
+            /** Host */
+            host: string | null;
+            /** Log */
+            log: string | null;
+            /** Since */
+            since: string;
+        };
+        /**
+         * HistoryEntry
+         * @description `actor` is null for what the server did by itself.
+         */
+        HistoryEntry: {
+            /** At */
+            at: string;
+            /**
+             * Action
+             * @enum {string}
+             */
+            action: "raised" | "repeated" | "ended" | "cleared" | "acknowledged";
+            /** Actor */
+            actor: string | null;
+            /** Note */
+            note: string;
+        };
+        /**
+         * Hold
+         * @description A null `starts_at` or `ends_at` leaves that end open.
+         */
+        Hold: {
+            /** Id */
+            id: number;
+            /** Host */
+            host: string | null;
+            /** Log */
+            log: string | null;
+            /** Starts At */
+            starts_at: string | null;
+            /** Ends At */
+            ends_at: string | null;
+            /** Reason */
+            reason: string;
+            /** Added At */
+            added_at: string;
+            /** Added By */
+            added_by: string;
+            released: components["schemas"]["Release"] | null;
+        };
+        /** HoldList */
+        HoldList: {
+            /** Holds */
+            holds: components["schemas"]["Hold"][];
+        };
+        /**
+         * HoldRequest
+         * @description Give a `host` or a `log` (its id, or a start of it). Times are ISO 8601, UTC by default.
+         */
+        HoldRequest: {
+            /** Reason */
+            reason: string;
+            /** Host */
+            host?: string | null;
+            /** Log */
+            log?: string | null;
+            /** Starts At */
+            starts_at?: string | null;
+            /** Ends At */
+            ends_at?: string | null;
+        };
+        /**
          * Host
          * @description One enrolment. A host that enrolled twice is listed twice.
+         *
+         *     `status`: `waiting` for its first block; `live`; `behind`, and sending a backlog; `late`, as a
+         *     heartbeat is overdue; `silent`, which is an alert; `stopped` cleanly; quiet in `maintenance`;
+         *     `retired`; or `revoked`. `verdict` is the worst of its open alerts. `lag_seconds` is how long
+         *     its newest block took to arrive. A positive `clock_offset_seconds` is a host that is ahead.
+         *
+         *     The spool, `unshipped_blocks`, the clock, `source` and `version` are the agent's word, and are
+         *     not signed. What is not known yet is null.
          */
         Host: {
             /** Name */
@@ -694,21 +2189,125 @@ export interface components {
              * @enum {string}
              */
             assurance: "server" | "software";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "waiting" | "live" | "behind" | "late" | "silent" | "stopped" | "maintenance" | "retired" | "revoked";
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "intact" | "gaps" | "suspicious" | "tampered";
+            /** Open Alerts */
+            open_alerts: number;
+            /** Token Id */
+            token_id: number;
             /** Enrolled At */
             enrolled_at: string;
             /** Last Contact */
             last_contact: string | null;
+            /** Last Block At */
+            last_block_at: string | null;
             /** Blocks */
             blocks: number;
             /** Records */
             records: number;
             /** Stored Bytes */
             stored_bytes: number;
-            /** Problems */
-            problems: components["schemas"]["HostProblem"][];
+            /** Lag Seconds */
+            lag_seconds: number | null;
+            /** Unshipped Blocks */
+            unshipped_blocks: number | null;
+            /** Spool Bytes */
+            spool_bytes: number | null;
+            /** Spool Limit */
+            spool_limit: number | null;
+            /** Events Per Second */
+            events_per_second: number;
+            /** Clock Offset Seconds */
+            clock_offset_seconds: number | null;
+            /** Source */
+            source: string | null;
+            /** Version */
+            version: string | null;
+            rules: components["schemas"]["RulesSummary"] | null;
+            last_challenge: components["schemas"]["Challenge"] | null;
+            revocation: components["schemas"]["Revocation"] | null;
         };
-        /** HostList */
+        /**
+         * HostDetail
+         * @description `other_enrolments` are the logs of the same name. `incidents` bear on `verify`'s verdict.
+         */
+        HostDetail: {
+            /** Name */
+            name: string;
+            /** Log */
+            log: string;
+            /**
+             * Assurance
+             * @enum {string}
+             */
+            assurance: "server" | "software";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "waiting" | "live" | "behind" | "late" | "silent" | "stopped" | "maintenance" | "retired" | "revoked";
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "intact" | "gaps" | "suspicious" | "tampered";
+            /** Open Alerts */
+            open_alerts: number;
+            /** Token Id */
+            token_id: number;
+            /** Enrolled At */
+            enrolled_at: string;
+            /** Last Contact */
+            last_contact: string | null;
+            /** Last Block At */
+            last_block_at: string | null;
+            /** Blocks */
+            blocks: number;
+            /** Records */
+            records: number;
+            /** Stored Bytes */
+            stored_bytes: number;
+            /** Lag Seconds */
+            lag_seconds: number | null;
+            /** Unshipped Blocks */
+            unshipped_blocks: number | null;
+            /** Spool Bytes */
+            spool_bytes: number | null;
+            /** Spool Limit */
+            spool_limit: number | null;
+            /** Events Per Second */
+            events_per_second: number;
+            /** Clock Offset Seconds */
+            clock_offset_seconds: number | null;
+            /** Source */
+            source: string | null;
+            /** Version */
+            version: string | null;
+            rules: components["schemas"]["RulesSummary"] | null;
+            last_challenge: components["schemas"]["Challenge"] | null;
+            revocation: components["schemas"]["Revocation"] | null;
+            /** Rule Lines */
+            rule_lines: string[];
+            /** Other Enrolments */
+            other_enrolments: string[];
+            /** Incidents */
+            incidents: components["schemas"]["Finding"][];
+        };
+        /**
+         * HostList
+         * @description By name, then in order of enrolment. `now` is the server's time.
+         */
         HostList: {
+            /** Now */
+            now: string;
             /** Hosts */
             hosts: components["schemas"]["Host"][];
         };
@@ -725,18 +2324,6 @@ export interface components {
             /** Assurance */
             assurance: string[];
         };
-        /** HostProblem */
-        HostProblem: {
-            /**
-             * Code
-             * @enum {string}
-             */
-            code: "conflict" | "missing-blocks";
-            /** Block */
-            block: number;
-            /** Message */
-            message: string;
-        };
         /** HostSummary */
         HostSummary: {
             /** Name */
@@ -747,6 +2334,23 @@ export interface components {
             boots: components["schemas"]["Boot"][];
             /** Blind Spots */
             blind_spots: components["schemas"]["BlindSpot"][];
+        };
+        /** Identity */
+        Identity: {
+            /** Name */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "admin" | "analyst" | "auditor";
+            /** Permissions */
+            permissions: ("read-evidence" | "read-fleet" | "verify" | "import" | "read-ledger" | "administer")[];
+            /**
+             * Method
+             * @enum {string}
+             */
+            method: "link" | "password" | "oidc";
         };
         /** ImportList */
         ImportList: {
@@ -816,6 +2420,30 @@ export interface components {
             size: number;
         };
         /**
+         * InclusionProof
+         * @description `proof` leads from the leaf hash of `bytes` to the root of `checkpoint`.
+         */
+        InclusionProof: {
+            entry: components["schemas"]["LedgerEntry"];
+            /** Bytes */
+            bytes: string;
+            /** Proof */
+            proof: string[];
+            checkpoint: components["schemas"]["SignedCheckpoint"];
+        };
+        /** Invitation */
+        Invitation: {
+            user: components["schemas"]["User"];
+            link: components["schemas"]["OneTimeLink"] | null;
+        };
+        /** Invitee */
+        Invitee: {
+            /** Name */
+            name: string;
+            /** Role */
+            role: ("admin" | "analyst" | "auditor") | null;
+        };
+        /**
          * Lead
          * @description A node that is worth tracing, and why.
          */
@@ -837,6 +2465,61 @@ export interface components {
              * @enum {string}
              */
             direction: "backward" | "forward";
+        };
+        /**
+         * LedgerEntry
+         * @description `actor` and `details` hold what people and hosts typed: show them as text.
+         *
+         *     An entry whose bytes cannot be read has the kind `damaged`, and no time.
+         */
+        LedgerEntry: {
+            /** Number */
+            number: number;
+            /** Time */
+            time: string | null;
+            /** Kind */
+            kind: string;
+            /** Actor */
+            actor: string;
+            /** Details */
+            details: {
+                [key: string]: unknown;
+            };
+        };
+        /**
+         * LedgerKey
+         * @description `public` (hex) is the same for good. `verifier_key` is its form for this epoch's notes.
+         */
+        LedgerKey: {
+            /** Algorithm */
+            algorithm: string;
+            /** Public */
+            public: string;
+            /** Epoch */
+            epoch: number;
+            /** Verifier Key */
+            verifier_key: string;
+        };
+        /**
+         * LedgerPage
+         * @description Newest first. While `next` is not null, repeat the request with `before` set to it.
+         *
+         *     `size` counts all entries, and `kinds` lists those in use, whatever the filter.
+         */
+        LedgerPage: {
+            /** Entries */
+            entries: components["schemas"]["LedgerEntry"][];
+            /** Next */
+            next: number | null;
+            /** Size */
+            size: number;
+            /** Kinds */
+            kinds: string[];
+        };
+        /** LinkCode */
+        LinkCode: {
+            /** Code */
+            code: string;
         };
         /**
          * LogVerdict
@@ -870,6 +2553,94 @@ export interface components {
             last_block_id: string;
             /** Provable */
             provable: components["schemas"]["BlockSpan"][];
+            /** Pruned */
+            pruned: components["schemas"]["BlockSpan"][];
+        };
+        /**
+         * MaintenanceWindow
+         * @description `ended_at` and `ended_by` are set if it was ended before `ends_at`.
+         */
+        MaintenanceWindow: {
+            /** Id */
+            id: number;
+            /** Hosts */
+            hosts: string[];
+            /** Reason */
+            reason: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "planned" | "active" | "over";
+            /** Starts At */
+            starts_at: string;
+            /** Ends At */
+            ends_at: string;
+            /** Created By */
+            created_by: string;
+            /** Ended At */
+            ended_at: string | null;
+            /** Ended By */
+            ended_by: string | null;
+        };
+        /**
+         * NewApiToken
+         * @description The only answer that holds the `token` itself.
+         */
+        NewApiToken: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** User */
+            user: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "admin" | "analyst" | "auditor";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "active" | "expired" | "revoked";
+            /** Created At */
+            created_at: string;
+            /** Expires At */
+            expires_at: string;
+            /** Used At */
+            used_at: string | null;
+            /** Token */
+            token: string;
+        };
+        /**
+         * NewUser
+         * @description Without a `password`, the answer has a link with which the person chooses one.
+         */
+        NewUser: {
+            /** Name */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "admin" | "analyst" | "auditor";
+            /** Password */
+            password?: string;
+        };
+        /**
+         * News
+         * @description Signed messages in hex, and a checkpoint with its proof from the one that the agent holds.
+         */
+        News: {
+            /** Challenge */
+            challenge: string | null;
+            /** Result */
+            result: string | null;
+            /** Checkpoint */
+            checkpoint: string | null;
+            /** Consistency */
+            consistency: string[];
         };
         /**
          * Node
@@ -917,6 +2688,95 @@ export interface components {
             /** Local */
             local?: string | null;
         };
+        /**
+         * Occurrence
+         * @description `count` is above 1 only where an alert has too many to keep apart.
+         */
+        Occurrence: {
+            finding: components["schemas"]["Finding"];
+            /** Seen At */
+            seen_at: string;
+            /** Count */
+            count: number;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "standing" | "ended" | "cleared";
+            /** Explanation */
+            explanation: string | null;
+        };
+        /**
+         * OidcAnswer
+         * @description What the provider put in the address when it sent the browser back.
+         */
+        OidcAnswer: {
+            /** Code */
+            code: string;
+            /** State */
+            state: string;
+        };
+        /** OidcProvider */
+        OidcProvider: {
+            /** Issuer */
+            issuer: string;
+            /** Client Id */
+            client_id: string;
+            /** Has Client Secret */
+            has_client_secret: boolean;
+            /** Label */
+            label: string;
+            /** Scopes */
+            scopes: string;
+            /** Groups Claim */
+            groups_claim: string;
+            groups: components["schemas"]["RoleGroups"];
+        };
+        /**
+         * OidcRequest
+         * @description Without `client_secret`, the stored one stays if the issuer and client are the same.
+         */
+        OidcRequest: {
+            /** Issuer */
+            issuer: string;
+            /** Client Id */
+            client_id: string;
+            groups: components["schemas"]["RoleGroups"];
+            /** Client Secret */
+            client_secret?: string | null;
+            /** Label */
+            label?: string;
+            /** Scopes */
+            scopes?: string;
+            /** Groups Claim */
+            groups_claim?: string;
+        };
+        /**
+         * OidcSetup
+         * @description `redirect_uri` is the address to register with the provider.
+         */
+        OidcSetup: {
+            provider: components["schemas"]["OidcProvider"] | null;
+            /** Redirect Uri */
+            redirect_uri: string;
+        };
+        /** OidcStart */
+        OidcStart: {
+            /** Url */
+            url: string;
+        };
+        /**
+         * OneTimeLink
+         * @description A link that works once.
+         */
+        OneTimeLink: {
+            /** Url */
+            url: string;
+            /** Code */
+            code: string;
+            /** Expires At */
+            expires_at: string;
+        };
         /** Overview */
         Overview: {
             /** Events */
@@ -930,10 +2790,67 @@ export interface components {
             /** Leads */
             leads: components["schemas"]["Lead"][];
         };
+        /** PasswordChange */
+        PasswordChange: {
+            /** Current Password */
+            current_password: string;
+            /** Password */
+            password: string;
+            /** Keep Tokens */
+            keep_tokens: boolean;
+        };
+        /** PasswordReset */
+        PasswordReset: {
+            /** Password */
+            password?: string;
+        };
+        /** PasswordSignIn */
+        PasswordSignIn: {
+            /** Name */
+            name: string;
+            /** Password */
+            password: string;
+        };
         /** ProgressReport */
         ProgressReport: {
             /** Tasks */
             tasks: components["schemas"]["TaskState"][];
+        };
+        /**
+         * Pruned
+         * @description What was deleted, or with `dry_run` would be, of the evidence received `before` a time.
+         */
+        Pruned: {
+            /** Dry Run */
+            dry_run: boolean;
+            /** Before */
+            before: string;
+            /** Blocks */
+            blocks: number;
+            /** Bytes */
+            bytes: number;
+            /** Logs */
+            logs: components["schemas"]["PrunedLog"][];
+        };
+        /** PrunedLog */
+        PrunedLog: {
+            /** Log */
+            log: string;
+            /**
+             * Origin
+             * @enum {string}
+             */
+            origin: "import" | "agent";
+            /** Host */
+            host: string | null;
+            /** Pruned */
+            pruned: components["schemas"]["BlockSpan"][];
+            /** Records */
+            records: number;
+            /** Bytes */
+            bytes: number;
+            /** Spared */
+            spared: components["schemas"]["Spared"][];
         };
         /**
          * RecordText
@@ -956,9 +2873,91 @@ export interface components {
             /** Blocks */
             blocks: number;
         };
+        /** Release */
+        Release: {
+            /** Reason */
+            reason: string;
+            /** At */
+            at: string;
+            /** By */
+            by: string;
+        };
+        /** ReleaseRequest */
+        ReleaseRequest: {
+            /** Reason */
+            reason: string;
+        };
+        /**
+         * Revocation
+         * @description `from_block` is null for a retirement.
+         */
+        Revocation: {
+            /** At */
+            at: string;
+            /** By */
+            by: string;
+            /** Reason */
+            reason: string;
+            /** From Block */
+            from_block: number | null;
+        };
+        /**
+         * RevocationRequest
+         * @description Distrust a host's key from `from_block` on (by default, its next block).
+         *
+         *     With `retire` instead, the key stays trusted, and only the host's silence stops being an alert.
+         */
+        RevocationRequest: {
+            /** Reason */
+            reason: string;
+            /** From Block */
+            from_block?: number;
+            /** Retire */
+            retire?: boolean;
+        };
+        /**
+         * RoleGroups
+         * @description The provider's groups that give each role. For a person with several, the first wins.
+         */
+        RoleGroups: {
+            /** Admin */
+            admin: string[];
+            /** Analyst */
+            analyst: string[];
+            /** Auditor */
+            auditor: string[];
+        };
+        /**
+         * RulesSummary
+         * @description The audit rules in force, as the host last sealed them. `lost` is the kernel's counter.
+         */
+        RulesSummary: {
+            /** Count */
+            count: number;
+            /** Enabled */
+            enabled: boolean | null;
+            /** Locked */
+            locked: boolean | null;
+            /** Lost */
+            lost: number | null;
+            /** Backlog Limit */
+            backlog_limit: number | null;
+        };
+        /**
+         * ScrubStatus
+         * @description The latest scrub that ran to its end, if any has.
+         */
+        ScrubStatus: {
+            /** Finished At */
+            finished_at: string | null;
+            /** Verdict */
+            verdict: ("intact" | "gaps" | "suspicious" | "tampered") | null;
+            /** Running */
+            running: boolean;
+        };
         /**
          * SealState
-         * @description `verified`: the block's records, signature and key trace back to the log's id.
+         * @description `verified`: the block's records, signature and unrevoked key trace back to the log's id.
          */
         SealState: {
             /** Log */
@@ -979,6 +2978,13 @@ export interface components {
             /** Problem */
             problem: string | null;
         };
+        /** SeenAlert */
+        SeenAlert: {
+            /** Id */
+            id: number;
+            /** Count */
+            count?: number | null;
+        };
         /** SerialGap */
         SerialGap: {
             /** First */
@@ -986,27 +2992,59 @@ export interface components {
             /** Last */
             last: number;
         };
-        /** Session */
+        /**
+         * Session
+         * @description Who is signed in, and the ways in: whether anyone has a password, and the provider's name.
+         */
         Session: {
             /** Signed In */
             signed_in: boolean;
+            user: components["schemas"]["Identity"] | null;
+            /** Passwords */
+            passwords: boolean;
+            /** Oidc */
+            oidc: string | null;
+        };
+        /** Settings */
+        Settings: {
+            /** Challenge Seconds */
+            challenge_seconds: number;
+            /** Challenge Timeout Seconds */
+            challenge_timeout_seconds: number;
+            /** Silence Seconds */
+            silence_seconds: number;
+            /** Stop Grace Seconds */
+            stop_grace_seconds: number;
+            /** Scrub Hours */
+            scrub_hours: number;
+            /** Retention Days */
+            retention_days: number | null;
+            /** Min Free Mib */
+            min_free_mib: number;
+            /** Public Url */
+            public_url: string | null;
+        };
+        /** SettingsPage */
+        SettingsPage: {
+            settings: components["schemas"]["Settings"];
+            /** Definitions */
+            definitions: components["schemas"]["Definition"][];
         };
         /**
-         * SignInLink
-         * @description A link that signs one browser in, once.
+         * SignedCheckpoint
+         * @description `note` is the signed text. The other members repeat it.
          */
-        SignInLink: {
-            /** Url */
-            url: string;
-            /** Code */
-            code: string;
-            /** Expires At */
-            expires_at: string;
-        };
-        /** SignInRequest */
-        SignInRequest: {
-            /** Code */
-            code: string;
+        SignedCheckpoint: {
+            /** Note */
+            note: string;
+            /** Origin */
+            origin: string;
+            /** Epoch */
+            epoch: number;
+            /** Size */
+            size: number;
+            /** Root */
+            root: string;
         };
         /**
          * SkippedFile
@@ -1017,6 +3055,58 @@ export interface components {
             path: string;
             /** Reason */
             reason: string;
+        };
+        /**
+         * Span
+         * @description A stretch of a strip. One that stands for an instant has `start` equal to `end`.
+         */
+        Span: {
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "verified" | "stopped" | "pruned" | "missing" | "suspicious" | "tampered";
+            /** Start */
+            start: string;
+            /** End */
+            end: string;
+            blocks: components["schemas"]["BlockSpan"] | null;
+            /** Alerts */
+            alerts: number[];
+        };
+        /**
+         * Spared
+         * @description Blocks that are old enough to prune, but are kept.
+         */
+        Spared: {
+            /** First */
+            first: number;
+            /** Last */
+            last: number;
+            /** Reason */
+            reason: string;
+        };
+        /**
+         * SyslogTarget
+         * @description `transport` is `tls` unless given, and `port` is the usual one for it.
+         */
+        SyslogTarget: {
+            /**
+             * Kind
+             * @constant
+             */
+            kind: "syslog";
+            /** Host */
+            host: string;
+            /** Port */
+            port?: number | null;
+            /**
+             * Transport
+             * @enum {string}
+             */
+            transport?: "udp" | "tcp" | "tls";
+            /** Ca Certificate */
+            ca_certificate?: string | null;
         };
         /** TaskState */
         TaskState: {
@@ -1030,14 +3120,72 @@ export interface components {
             unit: string;
         };
         /**
+         * Timeline
+         * @description Draw `spans` in order: a later one lies over an earlier one, so the worst is on top.
+         */
+        Timeline: {
+            /** Log */
+            log: string;
+            /** Name */
+            name: string;
+            /** Spans */
+            spans: components["schemas"]["Span"][];
+        };
+        /** Timelines */
+        Timelines: {
+            /** Start */
+            start: string;
+            /** End */
+            end: string;
+            /** Timelines */
+            timelines: components["schemas"]["Timeline"][];
+        };
+        /**
+         * TokenList
+         * @description Newest first.
+         */
+        TokenList: {
+            /** Tokens */
+            tokens: components["schemas"]["TokenSummary"][];
+        };
+        /**
          * TokenRequest
          * @description By default, a token enrols one agent within a day.
+         *
+         *     `server_url` is where hosts reach this server, if not at the `public_url` setting or at the
+         *     address of this request.
          */
         TokenRequest: {
             /** Uses */
             uses?: number;
             /** Expires In Seconds */
             expires_in_seconds?: number;
+            /** Note */
+            note?: string;
+            /** Server Url */
+            server_url?: string;
+        };
+        /** TokenSummary */
+        TokenSummary: {
+            /** Id */
+            id: number;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "usable" | "used-up" | "expired" | "revoked";
+            /** Note */
+            note: string;
+            /** Uses */
+            uses: number;
+            /** Used */
+            used: number;
+            /** Created At */
+            created_at: string;
+            /** Created By */
+            created_by: string;
+            /** Expires At */
+            expires_at: string;
         };
         /**
          * UnparsedLine
@@ -1059,6 +3207,49 @@ export interface components {
             total: number;
         };
         /**
+         * User
+         * @description An account. With an `issuer`, its person signs in there, and their groups decide the role.
+         */
+        User: {
+            /** Name */
+            name: string;
+            /** Role */
+            role: ("admin" | "analyst" | "auditor") | null;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "active" | "invited" | "no-access" | "disabled";
+            /** Issuer */
+            issuer: string | null;
+            /** Created At */
+            created_at: string;
+            /** Signed In At */
+            signed_in_at: string | null;
+            /** Link Expires At */
+            link_expires_at: string | null;
+        };
+        /**
+         * UserChange
+         * @description `force` allows a change that leaves no admin.
+         */
+        UserChange: {
+            /**
+             * Role
+             * @enum {string}
+             */
+            role?: "admin" | "analyst" | "auditor";
+            /** Disabled */
+            disabled?: boolean;
+            /** Force */
+            force?: boolean;
+        };
+        /** UserList */
+        UserList: {
+            /** Users */
+            users: components["schemas"]["User"][];
+        };
+        /**
          * Verification
          * @description `notes` are about bytes that are not evidence, and do not bear on the verdict.
          */
@@ -1078,6 +3269,50 @@ export interface components {
             notes: string[];
             /** Logs */
             logs: components["schemas"]["LogVerdict"][];
+        };
+        /** WarningList */
+        WarningList: {
+            /** Warnings */
+            warnings: components["schemas"]["HealthWarning"][];
+        };
+        /**
+         * WebhookTarget
+         * @description `secret` keys the signature. Neither it nor the URL's path is ever shown again.
+         */
+        WebhookTarget: {
+            /**
+             * Kind
+             * @constant
+             */
+            kind: "webhook";
+            /** Url */
+            url: string;
+            /** Secret */
+            secret?: string | null;
+            /** Ca Certificate */
+            ca_certificate?: string | null;
+        };
+        /** WindowList */
+        WindowList: {
+            /** Windows */
+            windows: components["schemas"]["MaintenanceWindow"][];
+        };
+        /**
+         * WindowRequest
+         * @description `hosts` are names or globs; `*` is all. It starts now, unless `starts_at` is later.
+         *     Give either `ends_at` or `duration_seconds`.
+         */
+        WindowRequest: {
+            /** Hosts */
+            hosts: string[];
+            /** Reason */
+            reason: string;
+            /** Starts At */
+            starts_at?: string | null;
+            /** Ends At */
+            ends_at?: string | null;
+            /** Duration Seconds */
+            duration_seconds?: number | null;
         };
         /**
          * Problem
@@ -1173,7 +3408,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["SignInLink"];
+                    "application/json": components["schemas"]["OneTimeLink"];
                 };
             };
             /** @description A refusal or a failure */
@@ -1196,7 +3431,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["SignInRequest"];
+                "application/json": components["schemas"]["PasswordSignIn"] | components["schemas"]["LinkCode"];
             };
         };
         responses: {
@@ -1278,6 +3513,483 @@ export interface operations {
             };
         };
     };
+    get_invitee: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LinkCode"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Invitee"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_password: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FirstPassword"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_password: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_users: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewUser"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Invitation"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UserChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reset_password: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PasswordReset"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Invitation"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_api_tokens: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiTokenList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_api_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ApiTokenRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewApiToken"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_api_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                token_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiToken"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_oidc: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OidcSetup"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_oidc: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OidcRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OidcSetup"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_oidc: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OidcSetup"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_oidc: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OidcStart"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    finish_oidc: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OidcAnswer"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     verify_evidence: {
         parameters: {
             query?: never;
@@ -1294,68 +4006,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Verification"];
-                };
-            };
-            /** @description A refusal or a failure */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    create_enrolment_token: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: {
-            content: {
-                "application/json": components["schemas"]["TokenRequest"] | null;
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["EnrolmentToken"];
-                };
-            };
-            /** @description A refusal or a failure */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    list_hosts: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HostList"];
                 };
             };
             /** @description A refusal or a failure */
@@ -1413,6 +4063,7 @@ export interface operations {
         parameters: {
             query?: {
                 lacks_from?: number | null;
+                bridge?: number;
             };
             header?: never;
             path?: never;
@@ -1431,6 +4082,826 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Acknowledgement"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    poll_for_news: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** Time */
+                    time: number;
+                    /** Blocks */
+                    blocks: number;
+                    /** Version */
+                    version?: string | null;
+                    /** Source */
+                    source?: string | null;
+                    /** Spool Bytes */
+                    spool_bytes?: number | null;
+                    /** Spool Limit */
+                    spool_limit?: number | null;
+                    /** Checkpoint */
+                    checkpoint?: string | null;
+                    /** Answered */
+                    answered?: string | null;
+                    /** Wait */
+                    wait?: number;
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["News"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_hosts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HostList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_enrolment_tokens: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TokenList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_enrolment_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TokenRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EnrolmentToken"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_enrolment_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                token_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TokenSummary"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_timelines: {
+        parameters: {
+            query?: {
+                from?: string | null;
+                to?: string | null;
+                log?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Timelines"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    challenge_all_hosts: {
+        parameters: {
+            query?: {
+                /** @description Seconds to wait for a result before saying `pending`. */
+                wait?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChallengeList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    show_host: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                log: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HostDetail"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_challenges: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                log: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChallengeList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    challenge_host: {
+        parameters: {
+            query?: {
+                /** @description Seconds to wait for a result before saying `pending`. */
+                wait?: number;
+            };
+            header?: never;
+            path: {
+                log: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Challenge"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_host: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                log: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RevocationRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HostDetail"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_alerts: {
+        parameters: {
+            query?: {
+                status?: "current" | "open" | "acknowledged" | "cleared" | "all";
+                host?: string | null;
+                log?: string | null;
+                verdict?: ("intact" | "gaps" | "suspicious" | "tampered") | null;
+                limit?: number;
+                offset?: number;
+                warnings?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    acknowledge_alerts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AcknowledgeManyRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AcknowledgedAlerts"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    show_alert: {
+        parameters: {
+            query?: {
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                alert: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertDetail"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    acknowledge_alert: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                alert: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AcknowledgeRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertDetail"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_warnings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WarningList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_maintenance_windows: {
+        parameters: {
+            query?: {
+                past?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WindowList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_maintenance_window: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WindowRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MaintenanceWindow"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    end_maintenance_window: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                window: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MaintenanceWindow"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_channels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_channel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChannelRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Channel"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_channel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Channel"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_channel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChannelChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Channel"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    try_channel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelTest"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    read_metrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
                 };
             };
             /** @description A refusal or a failure */
@@ -1552,7 +5023,9 @@ export interface operations {
     };
     reindex: {
         parameters: {
-            query?: never;
+            query?: {
+                skip_damaged?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -1566,6 +5039,64 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Reindexed"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_scrub_status: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScrubStatus"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    scrub: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verification"];
                 };
             };
             /** @description A refusal or a failure */
@@ -1868,6 +5399,504 @@ export interface operations {
                 };
                 content: {
                     "application/octet-stream": string;
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_install_script: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                package: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_checkpoint: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_ledger_entries: {
+        parameters: {
+            query?: {
+                kind?: string | null;
+                actor?: string | null;
+                log?: string | null;
+                from?: string | null;
+                to?: string | null;
+                heads?: boolean;
+                before?: number | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LedgerPage"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    publish_checkpoint: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignedCheckpoint"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_ledger_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LedgerKey"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    prove_ledger_entry: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InclusionProof"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    prove_ledger_consistency: {
+        parameters: {
+            query: {
+                old_size: number;
+                new_size?: number | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConsistencyProof"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    prune_evidence: {
+        parameters: {
+            query?: {
+                dry_run?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pruned"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_holds: {
+        parameters: {
+            query?: {
+                released?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HoldList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_hold: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["HoldRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Hold"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    release_hold: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                hold: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ReleaseRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Hold"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_settings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SettingsPage"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_settings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    [key: string]: unknown;
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SettingsPage"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-tar": string;
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    diagnose_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diagnosis"];
                 };
             };
             /** @description A refusal or a failure */

@@ -16,3 +16,13 @@ export type Verification = Schemas["Verification"];
 export type ImportReport = Schemas["ImportReport"];
 export type ImportOptions = NonNullable<paths["/api/v1/imports"]["post"]["parameters"]["query"]>;
 export type Task = Schemas["TaskState"];
+export type Session = Schemas["Session"];
+export type Identity = Schemas["Identity"];
+export type Role = Identity["role"];
+export type Permission = Identity["permissions"][number];
+export type User = Schemas["User"];
+export type Invitation = Schemas["Invitation"];
+export type ApiToken = Schemas["ApiToken"];
+export type OidcSetup = Schemas["OidcSetup"];
+
+export type { Schemas };

@@ -1,10 +1,13 @@
 import { use } from "react";
+import { useCan } from "../shell/session";
 import { Icon } from "../ui/Icon";
 import { StartImport } from "./context";
 
 export function ImportButton({ primary = false }) {
+  const start = use(StartImport);
+  if (!useCan("import")) return null;
   return (
-    <button className={primary ? "button primary" : "button"} onClick={use(StartImport)}>
+    <button className={primary ? "button primary" : "button"} onClick={start}>
       <Icon name="upload" />
       {primary ? "Choose files" : "Import logs"}
     </button>

@@ -1,7 +1,15 @@
+import { useCan } from "../shell/session";
 import { State } from "../ui/feedback";
 import { ImportButton } from "./ImportButton";
 
 export function ImportInvitation() {
+  if (!useCan("import")) {
+    return (
+      <State icon="logs" tone="neutral" title="Analysts and admins import logs">
+        <p className="muted">As an auditor you can read and verify all that they import.</p>
+      </State>
+    );
+  }
   return (
     <div className="import-invitation">
       <State icon="upload" title="Drop audit logs anywhere on this page">

@@ -1,4 +1,5 @@
 import { useCallback, useEffect, useEffectEvent, useRef, useState, type ReactNode } from "react";
+import { useCan } from "../shell/session";
 import { State } from "../ui/feedback";
 import { StartImport } from "./context";
 import { droppedFiles } from "./dropped";
@@ -11,6 +12,7 @@ export function ImportProvider({ children }: { children: ReactNode }) {
   const [unreadable, setUnreadable] = useState(false);
   const [busy, setBusy] = useState(false);
   const [dragDepth, setDragDepth] = useState(0);
+  const mayImport = useCan("import");
   const chooser = useRef<HTMLInputElement>(null);
   const choose = useCallback(() => chooser.current?.click(), []);
 
@@ -29,6 +31,7 @@ export function ImportProvider({ children }: { children: ReactNode }) {
   const onDrag = useEffectEvent((event: DragEvent) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
+    if (!mayImport) return;
     if (event.type === "dragenter") setDragDepth((depth) => depth + 1);
     if (event.type === "dragleave") setDragDepth((depth) => Math.max(depth - 1, 0));
     if (event.type === "dragover" && busy) event.dataTransfer.dropEffect = "none";

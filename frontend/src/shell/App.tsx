@@ -1,42 +1,81 @@
-import { useEffect, useState } from "react";
-import { SIGNED_OUT } from "../api/problem";
+import { useCallback, useEffect, useMemo, useState } from "react";
+import { getSession } from "../api/people";
+import { ACCESS_REFUSED } from "../api/problem";
 import { useAnswer } from "../api/useAnswer";
 import { ImportProvider } from "../imports/ImportProvider";
+import { arrive, type Arrival } from "../people/arrival";
+import { SetPasswordPage } from "../people/SetPasswordPage";
+import { SignInPage } from "../people/SignInPage";
 import { usePath } from "../routing/location";
 import { Awaited } from "../ui/feedback";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { Header } from "./Header";
 import { Page } from "./Page";
-import { openSession } from "./session";
-import { SignedOut } from "./SignedOut";
+import { SessionContext } from "./session";
+import "../people/people.css";
 import "./shell.css";
 
 export function App() {
-  const session = useAnswer(openSession);
+  const arrival = useAnswer(arrive);
   return (
     <div className="app">
-      <Awaited answer={session} failure="Sealtrace did not load">
-        {({ signedIn, refusal }) => (signedIn ? <SignedIn /> : <SignedOut refusal={refusal} />)}
+      <Awaited answer={arrival} failure="Sealtrace did not load">
+        {(first) => <Gate first={first} />}
       </Awaited>
     </div>
   );
 }
 
-function SignedIn() {
-  const path = usePath();
-  const [ended, setEnded] = useState(false);
-  useEffect(() => {
-    const onSignedOut = () => setEnded(true);
-    window.addEventListener(SIGNED_OUT, onSignedOut);
-    return () => window.removeEventListener(SIGNED_OUT, onSignedOut);
+function Gate({ first }: { first: Arrival }) {
+  const [{ session, refusal, invitation }, setState] = useState(first);
+  const refresh = useCallback(async () => {
+    const latest = await getSession();
+    // A refusal is stale once someone has been signed in.
+    setState((old) => ({
+      ...old,
+      session: latest,
+      refusal: latest.user ? undefined : old.refusal,
+    }));
   }, []);
-  if (ended) return <SignedOut />;
+  useEffect(() => {
+    // Coming back to the tab finds a sign-in, or a sign-out, that happened in another.
+    const listening = new AbortController();
+    for (const type of [ACCESS_REFUSED, "focus"]) {
+      const onChange = () => void refresh().catch(() => undefined);
+      window.addEventListener(type, onChange, { signal: listening.signal });
+    }
+    return () => listening.abort();
+  }, [refresh]);
+  const { user } = session;
+  const signedIn = useMemo(() => (user ? { user, refresh } : undefined), [user, refresh]);
+
+  if (invitation) {
+    return <SetPasswordPage {...invitation} onSignedIn={(session) => setState({ session })} />;
+  }
+  if (!signedIn) {
+    return (
+      <SignInPage
+        session={session}
+        refusal={refusal}
+        onSignedIn={(session) => setState({ session })}
+      />
+    );
+  }
+  return (
+    <SessionContext value={signedIn}>
+      <Workspace key={signedIn.user.name} />
+    </SessionContext>
+  );
+}
+
+function Workspace() {
+  const path = usePath();
   return (
     <ImportProvider>
       <a className="button skip-link" href="#main">
         Skip to content
       </a>
-      <Header onSignedOut={() => setEnded(true)} />
+      <Header />
       <main id="main" key={path} className="scroll" tabIndex={-1}>
         <ErrorBoundary>
           <Page path={path} />

@@ -1,26 +1,27 @@
-import { useState } from "react";
-import { signOut } from "../api/client";
+import type { Permission } from "../api/types";
 import { ImportButton } from "../imports/ImportButton";
 import { Link } from "../routing/Link";
 import { usePath } from "../routing/location";
-import { Badge } from "../ui/feedback";
-import { Icon } from "../ui/Icon";
+import { Icon, type IconName } from "../ui/Icon";
 import { IconButton } from "../ui/IconButton";
 import logo from "./logo.svg";
+import { useUser } from "./session";
 import { setTheme, useTheme } from "./theme";
+import { UserMenu } from "./UserMenu";
 
-const SECTIONS = [
+const SECTIONS: { to: string; name: string; icon: IconName; needs?: Permission }[] = [
   { to: "/", name: "Overview", icon: "home" },
   { to: "/search", name: "Search", icon: "search" },
   { to: "/trace", name: "Trace", icon: "trace" },
   { to: "/diffusion", name: "Diffusion", icon: "diffusion" },
   { to: "/imports", name: "Imports", icon: "logs" },
-] as const;
+];
 
-export function Header({ onSignedOut }: { onSignedOut: () => void }) {
+export function Header() {
   const section = `/${usePath().split("/")[1] ?? ""}`;
   const otherTheme = useTheme() === "dark" ? "light" : "dark";
-  const [stillSignedIn, setStillSignedIn] = useState(false);
+  const { permissions } = useUser();
+  const sections = SECTIONS.filter(({ needs }) => !needs || permissions.includes(needs));
   return (
     <header className="app-header">
       <Link to="/" className="brand">
@@ -28,7 +29,7 @@ export function Header({ onSignedOut }: { onSignedOut: () => void }) {
         Sealtrace
       </Link>
       <nav aria-label="Sections">
-        {SECTIONS.map(({ to, name, icon }) => (
+        {sections.map(({ to, name, icon }) => (
           <Link
             key={to}
             to={to}
@@ -41,22 +42,13 @@ export function Header({ onSignedOut }: { onSignedOut: () => void }) {
         ))}
       </nav>
       <div className="row">
-        {stillSignedIn && (
-          <span role="alert">
-            <Badge tone="danger">Not signed out: the server does not answer</Badge>
-          </span>
-        )}
         <ImportButton />
         <IconButton
           icon={otherTheme === "dark" ? "moon" : "sun"}
           label={`Use the ${otherTheme} theme`}
           onClick={() => setTheme(otherTheme)}
         />
-        <IconButton
-          icon="signOut"
-          label="Sign out"
-          onClick={() => void signOut().then(onSignedOut, () => setStillSignedIn(true))}
-        />
+        <UserMenu />
       </div>
     </header>
   );

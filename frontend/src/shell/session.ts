@@ -1,33 +1,25 @@
-import { getSession, signIn } from "../api/client";
-import { Problem } from "../api/problem";
+/** Who is signed in. The server decides what they may do; pages only leave out the rest. */
+import { createContext, use } from "react";
+import type { Identity, Permission } from "../api/types";
 
-export interface Session {
-  signedIn: boolean;
-  /** Why a sign-in link was turned down. */
-  refusal?: string;
+interface SignedIn {
+  user: Identity;
+  /** Asks the server again, after something that may have changed the session or its role. */
+  refresh: () => Promise<void>;
 }
 
-/** A code works once, so its use is shared by every render that asks meanwhile. */
-let redemption: Promise<string | undefined> | undefined;
+export const SessionContext = createContext<SignedIn | undefined>(undefined);
 
-async function redeem(code: string): Promise<string | undefined> {
-  try {
-    await signIn(code);
-    return undefined;
-  } catch (error) {
-    if (error instanceof Problem) return error.message;
-    throw error;
-  }
+export function useSession(): SignedIn {
+  const signedIn = use(SessionContext);
+  if (!signedIn) throw new Error("Nobody is signed in.");
+  return signedIn;
 }
 
-/** Redeems a sign-in link, if that is the address, then asks whether the browser is signed in. */
-export async function openSession(signal: AbortSignal): Promise<Session> {
-  if (location.pathname === "/sign-in") {
-    const code = location.hash.slice(1);
-    history.replaceState(null, "", "/");
-    if (code) redemption = redeem(code);
-  }
-  const refusal = await redemption?.finally(() => (redemption = undefined));
-  const { signed_in } = await getSession(signal);
-  return { signedIn: signed_in, refusal };
+export function useUser(): Identity {
+  return useSession().user;
+}
+
+export function useCan(permission: Permission): boolean {
+  return useUser().permissions.includes(permission);
 }
