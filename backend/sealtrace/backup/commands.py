@@ -83,11 +83,6 @@ class RestoreBackup(BaseCommand):
             action="store_true",
             help="restore even evidence that `verify` calls tampered",
         )
-        add(
-            "--taken",
-            metavar="TIME",
-            help="with --declare: when the copy was made; needed if a server has run on it since",
-        )
 
     def execute(self) -> int:
         if self.args.server is not None or self.args.token is not None:
@@ -103,8 +98,6 @@ class RestoreBackup(BaseCommand):
         from sealtrace.backup import declaring, restoring
 
         args, progress = self.args, Progress()
-        if args.taken is not None:
-            raise BadInput("A backup says when it was taken; leave out --taken.")
         if args.reason is not None:
             declaring.check_reason(args.reason)
         piped = args.backup == saving.STANDARD_STREAM
@@ -138,7 +131,7 @@ class RestoreBackup(BaseCommand):
             if not isinstance(folder, DataFolder):
                 raise Conflict(f"The server at {folder.url} holds the data folder; stop it first.")
             with output.progress_bars(folder.progress.snapshot):
-                return declare(folder, args.reason, args.taken)
+                return declare(folder, args.reason)
 
 
 def _show_restore(result: Restore) -> None:

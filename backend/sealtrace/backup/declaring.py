@@ -4,22 +4,20 @@ from contextlib import suppress
 
 from sealtrace.auth.repository import credentials
 from sealtrace.backup.schemas import Restore
-from sealtrace.clock import iso_second
 from sealtrace.errors import BadInput, Conflict
 from sealtrace.evidence.service import list_logs, recover_agent_logs
 from sealtrace.evidence.verification import verify
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import anchor, audit, checkpoints, listing, repository
+from sealtrace.ledger import anchor, audit, checkpoints, repository
 from sealtrace.ledger.key import server_key
 from sealtrace.settings import service as settings
 
 MAX_REASON = 1000
 
 
-def declare(folder: DataFolder, reason: str, taken: str | None = None) -> Restore:
-    """For a folder that was put back by other means. `taken` is when its copy was made."""
+def declare(folder: DataFolder, reason: str) -> Restore:
+    """For a folder that was put back by other means."""
     check_reason(reason)
-    taken_micros = None if taken is None else listing.period(taken)[0]
     server_key(folder)
     for finding in audit.check_entries(folder):
         raise Conflict(
@@ -32,12 +30,7 @@ def declare(folder: DataFolder, reason: str, taken: str | None = None) -> Restor
         if left and not repository.holds(connection, left):
             # Only the database went back, and it has signed nothing since.
             kept = signed[0].size if signed and signed[0] else 0
-        if taken_micros is not None:
-            # The server may have run on the old copy: what it added since is another branch.
-            later = repository.rows(connection, repository.entries.c.time >= taken_micros, limit=1)
-            kept = min([kept, *(row.number for row in later)])
-    taken_at = None if taken_micros is None else iso_second(taken_micros // 1_000_000)
-    return _declare(folder, kept, taken_at, None, reason)
+    return _declare(folder, kept, None, None, reason)
 
 
 def declare_unpacked(folder: DataFolder, taken_at: str, digest: str, reason: str | None) -> Restore:

@@ -16,7 +16,7 @@ class Backup(TypedDict):
 class Restore(TypedDict):
     """`rolled_back` says what may have been undone, and what to do about it.
 
-    A restore that was only declared has no `digest`, and `taken_at` only if that was given.
+    A restore that was only declared has no `digest` and no `taken_at`.
     """
 
     path: str

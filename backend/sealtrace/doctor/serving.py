@@ -98,8 +98,9 @@ def delivery(folder: DataFolder, _now: float) -> Outcome:
 def open_files(folder: DataFolder, _now: float) -> Outcome:
     count = len(_active_hosts(folder))
     needed = FILES_BESIDES + FILES_A_HOST * count
-    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    whose = "The server's" if _is_served(folder) else "This shell's"
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # A server raises its own limit towards the hard one.
+    whose, limit = ("The server's", soft) if _is_served(folder) else ("This shell's hard", hard)
     message = f"{whose} limit is {limit:,} open files, for {counted(count, 'host')}."
     if limit >= needed:
         return ok(message)

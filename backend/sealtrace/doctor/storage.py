@@ -14,7 +14,7 @@ from sealtrace.doctor.outcomes import DAY, Outcome, failed, listed, ok, warning
 from sealtrace.evidence.service import list_logs
 from sealtrace.evidence.wording import counted
 from sealtrace.folder import CLI_TOKEN_FILE, DATABASE_FILE, FORMAT_VERSION, DataFolder
-from sealtrace.index import indexing
+from sealtrace.index.service import lag
 from sealtrace.ledger import audit, heads, repository
 from sealtrace.ledger.key import KEY_FILE
 from sealtrace.ledger.service import newest_of
@@ -28,7 +28,7 @@ BACKUP_DAYS = 7
 WHOLE_DATABASE_BYTES = 256 << 20
 WHOLE_LEDGER_ENTRIES = 50_000
 # A fleet's index is always a few seconds behind.
-LAG_BLOCKS_A_LOG = 30
+LAG_BLOCKS_A_HOST = 30
 
 _RESTORE = "Keep a copy of the data folder, and restore the newest backup with `sealtrace restore`."
 
@@ -102,7 +102,7 @@ def syncing(folder: DataFolder, _now: float) -> Outcome:
 def database(folder: DataFolder, _now: float) -> Outcome:
     list_logs(folder)
     path = folder.path / DATABASE_FILE
-    size = path.stat().st_size
+    size = sum(part.stat().st_size for part in folder.path.glob(f"{DATABASE_FILE}*"))
     if size > WHOLE_DATABASE_BYTES:
         return ok(f"{DATABASE_FILE} ({_size(size)}) opens. It is too large to read whole here.")
     if fault := database_fault(path):
@@ -125,12 +125,10 @@ def index(folder: DataFolder, _now: float) -> Outcome:
     logs = list_logs(folder)
     if not logs:
         return ok("There is nothing to index yet.")
-    done = dict(indexing.position(folder.index).values())
-    behind = [max(0, log.blocks - done.get(log.id, 0)) for log in logs]
-    if not any(behind):
+    if not (behind := lag(folder)["blocks"]):
         return ok("The index holds every block.")
-    message = f"The index is {counted(sum(behind), 'block')} behind."
-    if max(behind) <= LAG_BLOCKS_A_LOG:
+    message = f"The index is {counted(behind, 'block')} behind."
+    if behind <= LAG_BLOCKS_A_HOST * max(1, sum(log.origin == "agent" for log in logs)):
         return ok(message)
     return warning(message, "A server or a search catches up. If not, run `sealtrace reindex`.")
 

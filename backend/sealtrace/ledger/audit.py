@@ -1,7 +1,6 @@
 """Checks the ledger against its own hashes, its checkpoints and the server's key."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -60,7 +59,7 @@ def check_ends(folder: DataFolder) -> list[Finding]:
 class _Replay:
     """Builds the tree again from the entries' bytes, stopping at each checkpoint."""
 
-    def __init__(self, rows: Iterator[sa.Row[Any]], on_progress: Callable[[int], None]) -> None:
+    def __init__(self, rows: Iterator[repository.Row], on_progress: Callable[[int], None]) -> None:
         self._rows = rows
         self._on_progress = on_progress
         self._tree = merkle.Frontier()
@@ -81,7 +80,7 @@ class _Replay:
                 self._mark(row.number, 1)
             self._next = row.number + 1
 
-    def compare(self, row: sa.Row[Any], key: PublicKey | None, size: int) -> None:
+    def compare(self, row: repository.Row, key: PublicKey | None, size: int) -> None:
         checkpoint = notes.parse(row.note)
         if (
             checkpoint is None
@@ -107,14 +106,14 @@ class _Replay:
         self._altered += max(count, 1)
 
 
-def _columns_agree(row: sa.Row[Any]) -> bool:
+def _columns_agree(row: repository.Row) -> bool:
     entry = decode(row.entry)
     return entry is not None and (entry.time, entry.kind, entry.actor, entry.log) == row[1:5]
 
 
 def _paged(
-    folder: DataFolder, read: Callable[..., Sequence[sa.Row[Any]]], last: int
-) -> Iterator[sa.Row[Any]]:
+    folder: DataFolder, read: Callable[..., Sequence[repository.Row]], last: int
+) -> Iterator[repository.Row]:
     """A transaction a page, since a long one would keep SQLite's write-ahead log growing."""
     number = sa.column("number", sa.Integer)
     where = [number <= last]

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
@@ -52,7 +53,7 @@ class ListEntries(Command[Iterator[LedgerEntry]]):
         return {name: getattr(self.args, name) for name in names}
 
     def _entries(self, page: Callable[[int | None, int], LedgerPage]) -> Iterator[LedgerEntry]:
-        before, left = None, self.args.limit or float("inf")
+        before, left = None, self.args.limit or sys.maxsize
         while left:
             found = page(before, min(left, MAX_PAGE))
             yield from found["entries"]

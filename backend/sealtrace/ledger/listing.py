@@ -1,7 +1,6 @@
 """The ledger as people read it."""
 
 import time
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -32,7 +31,7 @@ def page(folder: DataFolder, wanted: LedgerFilter, before: int | None, limit: in
     )
 
 
-def shown(row: sa.Row[Any]) -> LedgerEntry:
+def shown(row: repository.Row) -> LedgerEntry:
     entry = decode(row.entry)
     if entry is None:
         return LedgerEntry(number=row.number, time=None, kind="damaged", actor="", details={})
@@ -56,15 +55,16 @@ def period(text: str) -> tuple[int, int]:
 def _conditions(
     connection: sa.Connection, wanted: LedgerFilter, kinds: list[str]
 ) -> list[sa.ColumnElement[bool]]:
-    where: list[sa.ColumnElement[bool]] = []
-    # Naming the kinds lets the index skip the heads, which are most of a fleet's ledger.
     if asked := wanted["kind"]:
-        matching = [kind for kind in kinds if asked in (kind, kind.partition(".")[0])]
-        where.append(_COLUMNS.kind.in_(matching))
+        kinds = [kind for kind in kinds if asked in (kind, kind.partition(".")[0])]
     elif not wanted["heads"]:
-        where.append(_COLUMNS.kind.in_([kind for kind in kinds if kind != heads.KIND]))
-    if wanted["actor"]:
-        where.append(_COLUMNS.actor == storable(wanted["actor"]))
+        kinds = [kind for kind in kinds if kind != heads.KIND]
+    # Naming the kinds lets the indexes skip the heads, which are most of a fleet's ledger.
+    where: list[sa.ColumnElement[bool]] = [_COLUMNS.kind.in_(kinds)]
+    if actor := storable(wanted["actor"]):
+        # What a person did with a token is `user:NAME (token ID)`.
+        tokens = sa.select(_COLUMNS.actor).where(_COLUMNS.actor.between(f"{actor} (", f"{actor} )"))
+        where.append(_COLUMNS.actor.in_([actor, *connection.scalars(tokens.distinct())]))
     if start := wanted["log"]:
         logs = repository.distinct(connection, _COLUMNS.log)
         where.append(_COLUMNS.log.in_([log for log in logs if log.startswith(start)]))

@@ -14,6 +14,8 @@ from sealtrace.database.tables import metadata
 from sealtrace.ledger import merkle, notes
 from sealtrace.ledger.entries import Entry, decode
 
+Row = sa.Row[*tuple[Any, ...]]
+
 entries = sa.Table(
     "ledger_entries",
     metadata,
@@ -34,6 +36,7 @@ checkpoints = sa.Table(
     sa.Column("size", sa.Integer, nullable=False),
     sa.Column("time", sa.Integer, nullable=False),  # microseconds since 1970
     sa.Column("note", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint("size", "epoch"),
 )
 
 
@@ -73,7 +76,7 @@ def append(connection: sa.Connection, entry: Entry) -> int:
 
 def rows(
     connection: sa.Connection, *where: sa.ColumnElement[bool], limit: int, newest: bool = False
-) -> Sequence[sa.Row[Any]]:
+) -> Sequence[Row]:
     order = entries.c.number.desc() if newest else entries.c.number
     return connection.execute(_ROWS.where(*where).order_by(order).limit(limit)).all()
 
@@ -98,7 +101,7 @@ def of_kind(
 def distinct(connection: sa.Connection, column: sa.Column[str]) -> Iterator[str]:
     """An indexed column's values, at one look-up each."""
     following = sa.select(sa.func.min(column)).where(column > sa.bindparam("after"))
-    value = ""
+    value: str | None = ""
     while isinstance(value := connection.scalar(following, {"after": value}), str):
         yield value
 
@@ -113,7 +116,7 @@ def add_checkpoint(connection: sa.Connection, checkpoint: notes.Checkpoint, time
 
 def checkpoint_rows(
     connection: sa.Connection, *where: sa.ColumnElement[bool], limit: int, newest: bool = False
-) -> Sequence[sa.Row[Any]]:
+) -> Sequence[Row]:
     order = checkpoints.c.number.desc() if newest else checkpoints.c.number
     query = sa.select(*list(checkpoints.c)[:4], _bytes(checkpoints.c.note))
     return connection.execute(query.where(*where).order_by(order).limit(limit)).all()

@@ -19,7 +19,7 @@ from sealtrace.errors import BadInput, Conflict
 from sealtrace.evidence.service import accept_blocks
 from sealtrace.evidence.verification import verify
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import checkpoints, listing
+from sealtrace.ledger import checkpoints
 from sealtrace.ledger.service import entries_of, note
 from sealtrace.progress import Progress
 from sealtrace.retention.freezer import thawed
@@ -213,20 +213,16 @@ def test_an_older_database_is_tampered_until_it_is_declared(copy, original):
         assert checkpoints.judge(folder, lost.note.encode()) == "restored-away"
 
 
-def test_a_late_declaration_excuses_only_what_followed_the_copy(copy, tmp_path):
+def test_a_declaration_does_not_excuse_two_signed_histories(copy, tmp_path):
     with DataFolder(shutil.copytree(copy, tmp_path / "lost")) as folder:
         note(folder, "search")
         lost = checkpoints.publish(folder).note.encode()
     with DataFolder(copy) as folder:
-        first = note(folder, "search")
+        note(folder, "search")
         note(folder, "search")
         checkpoints.publish(folder)
         declaring.declare(folder, "a snapshot")
         assert checkpoints.judge(folder, lost) == "conflicting"
-        everything = dict.fromkeys(("kind", "actor", "log", "start", "end", "heads"))
-        (entry,) = listing.page(folder, everything, first + 1, 1)["entries"]
-        declaring.declare(folder, "a snapshot", taken=entry["time"])
-        assert checkpoints.judge(folder, lost) == "restored-away"
 
 
 def test_a_backup_can_be_piped(copy, tmp_path):

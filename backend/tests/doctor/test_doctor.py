@@ -12,6 +12,7 @@ from sealtrace.doctor.outcomes import DAY
 from sealtrace.doctor.service import CHECKS, diagnose
 from sealtrace.evidence.service import accept_blocks
 from sealtrace.folder import DataFolder
+from sealtrace.index.service import catch_up
 from sealtrace.ledger.checkpoints import publish
 from sealtrace.settings.service import change
 from sealtrace.web.tls import own_tls
@@ -31,8 +32,12 @@ def test_a_fresh_folder_lacks_only_an_admin(folder):
     assert [(c["name"], c["status"]) for c in checks if c["remedy"]] == [("admin", "warning")]
 
 
-def test_evidence_makes_a_scrub_and_a_backup_due(folder):
+def test_evidence_makes_indexing_a_scrub_and_a_backup_due(folder):
     enrol(folder)
+    assert failures(diagnose(folder)) == []
+    assert "blocks behind" in CHECKS["index"](folder, 0).message
+    catch_up(folder)
+    assert "every block" in CHECKS["index"](folder, 0).message
     assert status(folder, "scrub") == status(folder, "backup") == "warning"
     list(stream(folder))
     assert (status(folder, "backup"), status(folder, "backup", 8 * DAY)) == ("ok", "warning")

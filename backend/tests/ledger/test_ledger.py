@@ -50,7 +50,7 @@ def test_a_head_is_recorded_once_and_never_backwards(folder):
 
 def test_entries_are_filtered_and_paged(written):
     with DataFolder(written) as folder:
-        with acting_as("user:ada"):
+        with acting_as("user:ada (token 3)"):
             note(folder, "host.revoke", log="ab" * 32)
             note(folder, "log.head", log="ab" * 32)
         api = client(folder)

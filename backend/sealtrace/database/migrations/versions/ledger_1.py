@@ -18,7 +18,7 @@ def upgrade() -> None:
         sa.Column("entry", sa.LargeBinary, nullable=False),
         sa.Column("hashes", sa.LargeBinary, nullable=False),
     )
-    for columns in (["time"], ["kind"], ["actor"], ["log", "kind"]):
+    for columns in (["time"], ["kind"], ["actor", "kind"], ["log", "kind"]):
         op.create_index(f"ledger_entries_by_{columns[0]}", "ledger_entries", columns)
     op.create_table(
         "ledger_checkpoints",

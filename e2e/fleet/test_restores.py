@@ -8,6 +8,8 @@ import pytest
 
 from backend.tests.fleet.agents import CHECKPOINT, Agent, append, lines, new_token, wait_until
 from backend.tests.support import Cli, serving
+from sealtrace.backup.restoring import restore
+from sealtrace.progress import Progress
 
 
 class Site:
@@ -67,9 +69,11 @@ def site(history, tmp_path):
     return site
 
 
+@pytest.mark.smoke
 def test_declared_restores_lose_nothing_and_raise_nothing(site):
     for name in ("first", "second"):
-        site.cli(name).run("restore", site.home / "backup.tar")
+        with (site.home / "backup.tar").open("rb") as backup:
+            restore(backup, "backup.tar", site.home / name, Progress())
         with site.serving(name) as server:
             site.seal_checkpoint(server, name)
             site.host.once()
