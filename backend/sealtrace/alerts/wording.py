@@ -17,6 +17,7 @@ TITLES = {
     "revoked-key": "Blocks were sealed by a revoked key",
     "store-rolled-back": "Server's evidence was rolled back",
     "conflicting-checkpoint": "Host holds a checkpoint of another ledger",
+    "store-failing": "Host's blocks cannot be stored",
     "disk-low": "Server's disk is nearly full",
     "spool-filling": "Host's spool is filling",
     "clock-offset": "Host's clock is off",

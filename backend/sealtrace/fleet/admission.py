@@ -3,7 +3,6 @@
 Only the event loop's thread uses these.
 """
 
-import time
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -54,8 +53,7 @@ class Pace:
         self.what, self.per_second, self.burst = what, per_second, burst
         self._paid_until: dict[Hashable, float] = {}
 
-    def check(self, caller: Hashable) -> None:
-        now = time.monotonic()
+    def check(self, caller: Hashable, now: float) -> None:
         paid_until = max(self._paid_until.get(caller, now), now) + 1 / self.per_second
         if paid_until - now > self.burst / self.per_second:
             raise TooManyRequests(

@@ -13,7 +13,9 @@ from sealtrace.errors import BadInput, Unavailable
 from sealtrace.fleet import enrolment, polls, uploads
 from sealtrace.fleet.admission import UPLOAD_BYTES, Admission
 from sealtrace.fleet.auth import EnrolledAgent, TokenHolder
+from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.fleet.schemas import Acknowledgement, Enrolment, EnrolmentRequest, News, PollRequest
+from sealtrace.folder import DataFolder
 
 JSON_BYTES = 16 << 10
 RECEIPT_HEADER = "Sealtrace-Receipt"
@@ -70,6 +72,16 @@ async def upload_blocks(
     With `lacks_from`, the agent admits that it no longer has the blocks from there up to these.
     The body's first `bridge` bytes are then the seals that hand its keys over the hole.
     """
+    return await take_upload(folder, host, request, lacks_from, bridge)
+
+
+async def take_upload(
+    folder: DataFolder,
+    host: LiveHost,
+    request: Request,
+    lacks_from: int | None = None,
+    bridge: int = 0,
+) -> Acknowledgement:
     admission, receipt = folder.shared(Admission), request.headers.get(RECEIPT_HEADER)
     upload = partial(uploads.upload, lacks_from=lacks_from, bridge=bridge, receipt=receipt)
     try:
@@ -86,7 +98,7 @@ async def upload_blocks(
 async def poll_for_news(folder: Folder, host: EnrolledAgent, request: Request) -> News:
     """Report the agent's state, and wait up to 10 s for a challenge, a result or a checkpoint."""
     admission = folder.shared(Admission)
-    admission.poll_pace.check(host)
+    admission.poll_pace.check(host, folder.shared(Fleet).clock.steady())
     with acting_as(f"agent:{host.name}"), admission.polls.taken_by(host):
         parsed = await _read_json(admission, request, _poll_request)
         return await polls.poll(folder, host, parsed, request.headers.get(RECEIPT_HEADER))

@@ -15,7 +15,7 @@ def sound(folder: DataFolder, host: LiveHost, finding: Finding) -> None:
     if kind in host.alarms:
         return
     # The alert comes first, as it works on a full disk.
-    alerts.raise_findings(folder, [finding])
+    alerts.raise_findings(folder, [finding], now=folder.shared(Fleet).clock.now())
     with folder.transaction() as connection:
         incidents.add(connection, host.log.id, finding)
     host.alarms[kind] = blocks["first"]
@@ -29,11 +29,11 @@ def settle(folder: DataFolder, host: LiveHost) -> None:
             outcome = _outcome(host, kind, expected)
         if outcome is None:
             continue
-        is_harmless, explanation = outcome
+        (is_harmless, explanation), now = outcome, fleet.clock.now()
         if is_harmless:
-            alerts.clear(folder, log_id, kind, explanation)
+            alerts.clear(folder, log_id, kind, explanation, now=now)
         else:
-            alerts.end(folder, log_id, kind, explanation, moment(fleet.clock.now()))
+            alerts.end(folder, log_id, kind, explanation, moment(now), now=now)
         with folder.transaction() as connection:
             incidents.remove(connection, log_id, kind)
         del host.alarms[kind]

@@ -80,7 +80,8 @@ class Coverage:
         claimed, room = _time(block) - self.host_time, max(now - self.until, 0)
         # More than one step, if a crash of the server lost what we knew of the latest blocks.
         longest = LATE_SECONDS * max(block.number - self.last, 1)
-        absence = min(max(claimed, 0), room)
+        # A clock that went back says nothing of how long, so assume the longest.
+        absence = room if claimed < 0 else min(claimed, room)
         if after_hole or block.run_id != self.run_id:
             is_clean = has(block, Event.START) and not after_hole
             self._break("stopped" if is_clean else "missing", absence, block.number, trail)

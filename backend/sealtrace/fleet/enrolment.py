@@ -45,7 +45,7 @@ def enrol(folder: DataFolder, token: Token, request: EnrolmentRequest) -> Enrolm
             earlier = repository.earlier_holders(connection, log)
             found = incidents.findings(connection, log)
         fleet.add(known or agent, log)
-        raise_findings(folder, found)
+        raise_findings(folder, found, now=fleet.clock.now())
     receipt = messages.receipt(folder, log, fleet.clock.now()).hex()
     return {"name": name, "log": log.id, "earlier_enrolments": len(earlier), "receipt": receipt}
 

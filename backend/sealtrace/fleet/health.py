@@ -3,6 +3,7 @@
 import os
 
 from sealtrace.alerts.service import unwarn, warn
+from sealtrace.errors import StorageFailure
 from sealtrace.fleet.live import LiveHost
 from sealtrace.folder import DataFolder
 from sealtrace.settings.service import current
@@ -49,6 +50,14 @@ def check_host(folder: DataFolder, host: LiveHost) -> None:
             "the server's, and so are the times of its events. Their order is not affected."
         )
         _warn(folder, host, "clock-offset", message, "Synchronise both clocks, with NTP.")
+
+
+def note_storing(folder: DataFolder, host: LiveHost, failure: StorageFailure | None) -> None:
+    """A host whose blocks we fail to store is never called silent, so somebody must be told."""
+    if _has_begun(folder, host, "store-failing", 1 if failure else 0) and failure:
+        remedy = "Mend it before the host's spool fills; `sealtrace doctor` may say more."
+        message = f"The host's blocks cannot be stored. {failure.message}"
+        _warn(folder, host, "store-failing", message, remedy)
 
 
 def _has_begun(folder: DataFolder, host: LiveHost, kind: str, level: float) -> bool:

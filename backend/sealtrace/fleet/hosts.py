@@ -29,7 +29,7 @@ def show_host(folder: DataFolder, log_id: str) -> HostDetail:
         alerts, found = standing(connection), incidents.findings(connection, host.log)
         if lines is None:
             lines = repository.rule_lines(connection, log_id)
-    namesakes = [other for other in in_order(fleet) if other.name == host.name]
+    namesakes = [other for other in in_order(fleet) if other.name.lower() == host.name.lower()]
     return {
         **_describe(folder, host, alerts),
         "rule_lines": lines,

@@ -43,7 +43,8 @@ def remove(connection: sa.Connection, log_id: str, kind: str) -> None:
 def lasting_until_return(connection: sa.Connection) -> list[tuple[str, str, int]]:
     """The log, kind and block of each."""
     query = sa.select(incidents.c.log, incidents.c.kind, incidents.c.block)
-    return list(connection.execute(query.where(incidents.c.kind.in_(UNTIL_RETURN))).tuples())
+    rows = connection.execute(query.where(incidents.c.kind.in_(UNTIL_RETURN)))
+    return [(log, kind, block) for log, kind, block in rows]
 
 
 def revoked_from(connection: sa.Connection, log_id: str) -> int | None:

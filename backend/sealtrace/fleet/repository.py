@@ -88,7 +88,7 @@ def digest(secret: str) -> bytes:
 
 def add_token(connection: sa.Connection, secret: str, **row: object) -> Token:
     insert = tokens.insert().values(digest=digest(secret), **row)
-    return Token(*connection.execute(insert.returning(tokens)).one())
+    return Token(**connection.execute(insert.returning(tokens)).one()._asdict())
 
 
 def find_token(connection: sa.Connection, **columns: object) -> Token | None:
@@ -123,7 +123,8 @@ def list_agents(connection: sa.Connection) -> list[Agent]:
 def earlier_holders(connection: sa.Connection, log: Log) -> list[Log]:
     """Earlier enrolments under the same name that nobody has revoked or retired."""
     query = logs.select().join(agents).where(agents.c.revocation.is_(None))
-    query = query.where(logs.c.host == log.host, logs.c.number < log.number)
+    same_name = sa.func.lower(logs.c.host) == sa.func.lower(log.host)
+    query = query.where(same_name, logs.c.number < log.number)
     return [Log(*row) for row in connection.execute(query.order_by(logs.c.number))]
 
 

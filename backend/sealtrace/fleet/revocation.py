@@ -35,7 +35,7 @@ def revoke(folder: DataFolder, log_id: str, request: RevocationRequest) -> HostD
             host.revocation = revocation
             challenges.fail(host, "The host was taken out of service before it answered.")
     host.wake()
-    raise_findings(folder, found)
+    raise_findings(folder, found, now=fleet.clock.now())
     with fleet.judging:
         alarms.settle(folder, host)
     saving.save(folder)

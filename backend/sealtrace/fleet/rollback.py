@@ -50,7 +50,7 @@ def _is_broken(receipt: Receipt, log: Log) -> bool:
 
 
 def _report(folder: DataFolder, host: LiveHost, finding: Finding, proof: str) -> None:
-    raise_findings(folder, [finding])
+    raise_findings(folder, [finding], now=folder.shared(Fleet).clock.now())
     with folder.transaction() as connection:
         if incidents.add(connection, host.log.id, finding):
             log, kind = host.log.id, finding["kind"]

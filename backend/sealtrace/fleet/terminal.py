@@ -25,6 +25,8 @@ def show_token(token: EnrolmentToken) -> None:
     if token["command"]:
         output.warn("To install it too, paste this into a root shell on the host:")
         output.warn(token["command"])
+    if not token["command"] or "://127.0.0.1" in token["command"]:
+        output.warn("For an install command that works on other machines, add --url URL.")
 
 
 def show_tokens(tokens: list[TokenSummary]) -> None:

@@ -16,6 +16,7 @@ from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.fleet.schemas import Span, SpanState, Timeline, Timelines
 from sealtrace.fleet.wording import moment
 from sealtrace.folder import DataFolder
+from sealtrace.retention.repository import pruned_spans
 
 DEFAULT_SECONDS = 24 * 3600
 #: Spans of one state are joined if they are closer than this share of the strip.
@@ -51,8 +52,11 @@ def list_timelines(
         runs = history.runs_between(connection, start, end, [host.log.number for host in hosts])
         for host in hosts:
             pieces[host.log.id] += map(_of_run, runs[host.log.number])
-        for log, piece in _overlays(folder, connection, hosts, start, now):
+        for log, piece in _alerted(folder, connection, hosts, start, now):
             pieces[log].append(piece)
+        for log, since, until in pruned_spans(connection, start, end, log_id):
+            if log in pieces:
+                pieces[log].append(_Piece("pruned", since, until))
     timelines = [
         Timeline(log=host.log.id, name=host.name, spans=_spans(pieces[host.log.id], start, end))
         for host in hosts
@@ -80,7 +84,7 @@ def _of_run(run: Run) -> _Piece:
     return _Piece(run.state, run.start, run.end, blocks)
 
 
-def _overlays(
+def _alerted(
     folder: DataFolder, connection: Connection, hosts: list[LiveHost], start: float, now: float
 ) -> Iterator[tuple[str, _Piece]]:
     by_log = {host.log.id: host for host in hosts}

@@ -1,7 +1,15 @@
 """Takes blocks from an enrolled agent. Nothing here waits for the index."""
 
 from sealtrace.alerts.service import raise_findings
-from sealtrace.errors import BadInput, Conflict, Forbidden, Unauthorized, Unavailable, explain
+from sealtrace.errors import (
+    BadInput,
+    Conflict,
+    Forbidden,
+    StorageFailure,
+    Unauthorized,
+    Unavailable,
+    explain,
+)
 from sealtrace.evidence.models import Accepted
 from sealtrace.evidence.service import accept_blocks
 from sealtrace.fleet import alarms, challenges, health, marks, messages, rollback, wording
@@ -61,26 +69,29 @@ def upload(
         try:
             if doubtful := rollback.doubtful_receipt(host, receipt):
                 rollback.check_receipt(folder, host, doubtful)
-            _refuse_if_disk_is_low(folder)
+            _refuse_if_disk_is_low(folder, host)
             accepted = accept_blocks(folder, host.log.id, body[bridge:], lacks_from, body[:bridge])
         except Exception as error:
-            if (known := explain(error)) and known.status >= 500:
+            if isinstance(known := explain(error), StorageFailure):
                 excuse(folder, host)
+                health.note_storing(folder, host, known)
             raise
+        health.note_storing(folder, host, None)
         with fleet.lock:
             was_running = host.is_running
             _take_note(folder, host, accepted)
             if host.is_running != was_running or host.unsaved.rule_lines is not None:
                 fleet.save_soon = True
     if accepted.findings:
-        raise_findings(folder, accepted.findings)
+        raise_findings(folder, accepted.findings, now=fleet.clock.now())
     _refuse_unless_continued(folder, host, accepted, lacks_from)
     signed = messages.receipt(folder, accepted.log, fleet.clock.now())
     return {"log": host.log.id, "blocks": accepted.log.blocks, "receipt": signed.hex()}
 
 
-def _refuse_if_disk_is_low(folder: DataFolder) -> None:
+def _refuse_if_disk_is_low(folder: DataFolder, host: LiveHost) -> None:
     if health.is_disk_low(folder):
+        excuse(folder, host)
         raise Unavailable(
             "The server's disk is nearly full; blocks wait in the spool until space is freed.",
             retry_after=LOW_DISK_RETRY_SECONDS,

@@ -1,9 +1,11 @@
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
 from backend.tests.fleet.agents import Agent
-from backend.tests.support import Server
+from backend.tests.fleet.simulated import Host, Site, running_site
+from backend.tests.support import Cli, Server, serving
 
 
 @pytest.fixture
@@ -18,3 +20,40 @@ def agent(tmp_path: Path, server: Server) -> Agent:
     agent = Agent(tmp_path / "host")
     agent.enrol(server)
     return agent
+
+
+@pytest.fixture(scope="module")
+def shared_cli(tmp_path_factory: pytest.TempPathFactory) -> Cli:
+    return Cli(tmp_path_factory.mktemp("shared") / "data")
+
+
+@pytest.fixture(scope="module")
+def shared_server(shared_cli: Cli) -> Iterator[Server]:
+    """For tests that look only at their own hosts."""
+    with serving(shared_cli) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def shared_site(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Site]:
+    with running_site(tmp_path_factory.mktemp("site") / "data") as site:
+        yield site
+
+
+@pytest.fixture
+def site(shared_site: Site) -> Iterator[Site]:
+    """For tests that look only at their own hosts. Those of earlier tests stand still."""
+    yield shared_site
+    shared_site.hosts.clear()
+
+
+@pytest.fixture
+def own_site(tmp_path: Path) -> Iterator[Site]:
+    """For tests that restart the server, or do it harm."""
+    with running_site(tmp_path / "data") as site:
+        yield site
+
+
+@pytest.fixture
+def host(site: Site) -> Host:
+    return site.add_host()

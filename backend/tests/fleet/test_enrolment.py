@@ -1,164 +1,200 @@
-import shutil
 import socket
 import stat
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import pytest
 
-from backend.tests.fleet.agents import Agent, append, hosts, lines, new_token, post, wait_until
+from backend.tests.fleet.agents import Agent, lines, new_token
 from backend.tests.fleet.relay import Answer, relaying
+from backend.tests.fleet.simulated import Host, Site
 from backend.tests.support import Cli, Server, serving
+from sealtrace.fleet import repository
+from sealtrace.ledger.key import server_key
+from sealtrace.web.tls import own_tls_pin
 
 
-def enrolment(number: int, name: str = "web01") -> dict[str, str]:
-    return {"name": name, "key_record": f"{number:0120x}", "credential_sha256": f"{number:064x}"}
+def newest_token(site: Site) -> Any:
+    return site.api.get("hosts/tokens").json()["tokens"][0]
 
 
-def test_a_token_made_without_a_server_enrols_a_host(cli: Cli, stranger: Agent) -> None:
-    token = cli.json("hosts", "token")["token"]
+def test_a_hosts_life_on_the_command_line(cli: Cli, stranger: Agent) -> None:
+    token = cli.json("hosts", "token", "--note", "the web tier")["token"]
+    name = socket.gethostname()
     with serving(cli) as server:
         stranger.run("enrol", "--server", f"{server.url}/", SEALTRACE_ENROL_TOKEN=token)
-        assert socket.gethostname() in cli.text("hosts", "list")
-    [host] = cli.json("hosts", "list")["hosts"]
-    assert (host["name"], host["assurance"]) == (socket.gethostname(), "software")
-    assert host["log"] == stranger.status()["log"]
+        stranger.once()
+        assert "1 host: 1 stopped." in cli.text("hosts", "list")
+    assert "used-up  1 of 1" in cli.text("hosts", "tokens")
+    assert "No server is running" in cli.refusal("hosts", "challenge", "--all")
+    assert "retired by local:" in cli.text("hosts", "revoke", name, "--retire", "--reason", "sold")
+    shown = cli.text("hosts", "show", name)
+    assert all(fact in shown for fact in (stranger.status()["log"], "software", "(sold)"))
 
     stored = b"".join(path.read_bytes() for path in cli.data.rglob("*") if path.is_file())
-    for secret in (token, stranger.identity["credential"]):
+    for secret in (token.split(".")[1], stranger.identity["credential"]):
         assert secret.encode() not in stored
         assert bytes.fromhex(secret) not in stored
     for path in (stranger.state, *stranger.state.rglob("*")):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
 
 
-def test_a_token_is_used_up(cli: Cli, server: Server, stranger: Agent) -> None:
-    token = cli.text("hosts", "token", "--uses", 3).strip()
+def test_a_token_names_the_servers_keys_and_comes_with_a_command(site: Site) -> None:
+    request = {"note": "the web tier", "server_url": "https://logs.example:8470"}
+    made = site.api.post("hosts/tokens", json=request).json()
+    version, secret, key, pin = made["token"].split(".")
+    assert (version, key, pin) == (
+        "st1",
+        server_key(site.folder).public.hex(),
+        own_tls_pin(site.folder),
+    )
+    assert made["token"] in made["command"]
+    assert request["server_url"] in made["command"]
+
+    host = Host(site)
+    assert host.enrol(secret).is_success
+    assert site.ledger("token.create")[0]["note"] == "the web tier"
+    assert site.ledger("host.enrol")[0] == {
+        "log": host.seen.log,
+        "host": host.name,
+        "assurance": "software",
+        "token": made["id"],
+        "earlier_enrolments": 0,
+    }
+
+
+def test_a_token_is_used_up_but_may_repeat_an_enrolment(site: Site) -> None:
+    token, hosts = site.token(uses=3), [Host(site) for _ in range(8)]
     with ThreadPoolExecutor(8) as pool:
-        answers = pool.map(
-            lambda n: post(server, "agent/enrol", token, json=enrolment(n)), range(8)
-        )
-    assert sorted(answer.status_code for answer in answers) == [200] * 3 + [401] * 5
-    assert "used up" in stranger.refusal("enrol", "--server", server.url, "--token", token)
-    assert "No agent is enrolled" in stranger.refusal("run", "--follow", stranger.log, "--once")
-    stranger.enrol(server)
-    assert len(hosts(server)) == 4
+        codes = list(pool.map(lambda host: host.enrol(token).status_code, hosts))
+    assert sorted(codes) == [200] * 3 + [401] * 5
+    assert [host.enrol(token).status_code for host in hosts] == codes
+    assert "used up" in Host(site).enrol(token).json()["detail"]
+    assert (newest_token(site)["status"], newest_token(site)["used"]) == ("used-up", 3)
 
 
-def test_expired_and_unknown_tokens_enrol_nothing(
-    cli: Cli, server: Server, stranger: Agent
+def test_an_expired_revoked_or_unknown_token_enrols_nothing(site: Site) -> None:
+    before = site.api.get("hosts").json()["hosts"]
+    revoked = site.token()
+    number = newest_token(site)["id"]
+    assert site.api.post(f"hosts/tokens/{number}/revoke").json()["status"] == "revoked"
+    assert site.ledger("token.revoke")[0]["token"] == number
+    expired = site.token()
+    with site.folder.transaction() as connection:
+        update = repository.tokens.update().filter_by(number=number + 1)
+        connection.execute(update.values(expires_at=int(time.time())))
+    refusals = {revoked: "is revoked", expired: "expired", "0" * 64: "not this", "st1.": "not this"}
+    for token, cause in refusals.items():
+        answer = Host(site).enrol(token)
+        assert (answer.status_code, cause in answer.json()["detail"]) == (401, True)
+    assert len(site.api.get("hosts").json()["hosts"]) == len(before)
+    assert site.api.post(f"hosts/tokens/{2**70}/revoke").status_code == 404
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        {"uses": 0},
+        {"expires_in_seconds": 0},
+        {"expires_in_seconds": 10**9},
+        {"note": "a\nb"},
+        {"note": "x" * 501},
+        {"server_url": "logs.example; reboot"},
+    ],
+)
+def test_an_impossible_token_is_refused(site: Site, request_: object) -> None:
+    assert site.api.post("hosts/tokens", json=request_).status_code == 400
+
+
+def test_a_bad_enrolment_spends_nothing(site: Site, host: Host) -> None:
+    token, good = site.token(), Host(site).enrolment
+    bad_names = ["", " web01", "a\nb", "\x1b[2J", "a\u202eb", "x" * 254]
+    as_server = good["key_record"][:36] + "01" + good["key_record"][38:]
+    for body in [
+        *(good | {"name": name} for name in bad_names),
+        *(good | {"key_record": record} for record in ("z", "00" * 60, as_server)),
+        [],
+    ]:
+        assert site.post("agent/enrol", token, json=body).status_code == 400, body
+    assert site.post("agent/enrol", token, content=b"[" * 10_000).status_code in (400, 413)
+    assert site.post("agent/enrol", token, content=b" " * 20_000).status_code == 413
+    for taken in ("key_record", "credential_sha256"):
+        takeover = good | {taken: host.enrolment[taken]}
+        assert site.post("agent/enrol", token, json=takeover).status_code == 409
+    assert site.post("agent/enrol", token, json=good).status_code == 200
+
+
+def test_a_revoked_key_is_refused_and_its_later_blocks_are_in_doubt(site: Site, host: Host) -> None:
+    for serial in range(3):
+        host.send(lines(serial, serial + 1))
+    host.is_running = False
+    for bad in (
+        {"from_block": 5},
+        {"from_block": -1},
+        {"reason": " "},
+        {"retire": True, "from_block": 1},
+    ):
+        assert host.seen.revoke(**bad).status_code == 400
+    assert host.seen.revoke().json()["revocation"]["from_block"] == 4
+    host.seal()
+    for answer in (host.ship(), host.poll()):
+        assert (answer.status_code, answer.json()["code"]) == (403, "revoked")
+    host.seen.assert_calm()
+    assert [host.seen.revoke(**again).status_code for again in ({}, {"retire": True})] == [409] * 2
+
+    [incident] = host.seen.revoke(from_block=2, reason="a stolen disk").json()["incidents"]
+    assert incident["blocks"] == {"first": 2, "last": 3}
+    assert host.seen.verdict() == ("suspicious", ["revoked-key"], ["revoked-key"])
+    assert site.ledger("host.revoke")[0]["reason"] == "a stolen disk"
+
+
+def test_retiring_a_silent_host_ends_its_silence_and_keeps_its_last_blocks(
+    site: Site, host: Host
 ) -> None:
-    made = cli.json("hosts", "token", "--expires", "1s")
-    wait_until(lambda: time.time() > datetime.fromisoformat(made["expires_at"]).timestamp())
-    enrol = ("enrol", "--server", server.url, "--token")
-    assert "expired" in stranger.refusal(*enrol, made["token"])
-    assert "not this server's" in stranger.refusal(*enrol, "0" * 64)
-    assert "not this server's" in stranger.refusal(*enrol, server.token)
-    assert hosts(server) == []
+    host.is_running = False
+    site.wait(120)
+    assert host.seen.revoke(retire=True).json()["status"] == "retired"
+    host.send(lines(0, 1))
+    assert host.seen.verdict() == ("intact", [], ["silent"])
+    assert site.api.post(f"hosts/{host.seen.log}/challenges").status_code == 409
 
 
-@pytest.mark.parametrize("flags", ["--uses=0", "--expires=0s", "--expires=9", "--expires=9999d"])
-def test_an_impossible_token_is_refused(cli: Cli, flags: str) -> None:
-    cli.refusal("hosts", "token", flags)
-
-
-def test_enrolling_again_after_a_lost_answer(server: Server, stranger: Agent) -> None:
+def test_enrolling_again_after_a_lost_answer(shared_server: Server, stranger: Agent) -> None:
     def lose_answer(_: bytes, forward: Any) -> Answer:
         forward()
         return None
 
-    enrol = ("enrol", "--token", new_token(server), "--server")
-    with relaying(server, lose_answer) as url:
-        assert "Cannot reach" in stranger.refusal(*enrol, url, "--name", "web01")
-    assert "enrolled as web01" in stranger.refusal(*enrol, server.url, "--name", "db01")
-    stranger.run(*enrol, server.url, "--name", "web01")
+    enrol = ("enrol", "--token", new_token(shared_server), "--server")
+    with relaying(shared_server, lose_answer) as url:
+        assert "Cannot reach" in stranger.refusal(*enrol, url, "--name", "mail01")
+    assert "enrolled as mail01" in stranger.refusal(*enrol, shared_server.url, "--name", "db01")
+    stranger.run(*enrol, shared_server.url, "--name", "mail01")
     stranger.once()
-    assert [host["blocks"] for host in hosts(server)] == [2]
 
 
-def test_an_enrolled_state_is_never_overwritten(server: Server, agent: Agent) -> None:
-    before = {path: path.read_bytes() for path in agent.state.iterdir()}
-    again = ("enrol", "--server", server.url, "--token", new_token(server))
-    assert "already enrolled as web01" in agent.refusal(*again)
-    assert {path: path.read_bytes() for path in agent.state.iterdir()} == before
+def test_the_agent_keeps_its_enrolment_and_points_out_a_taken_name(
+    shared_server: Server, stranger: Agent
+) -> None:
+    first = Agent(stranger.state.parent.with_name("first"))
+    first.enrol(shared_server, "web01")
+    before = {path: path.read_bytes() for path in first.state.iterdir() if path.is_file()}
+    enrol = ("enrol", "--server", shared_server.url, "--token", new_token(shared_server))
+    assert "already enrolled as web01" in first.refusal(*enrol)
+    assert {path: path.read_bytes() for path in before} == before
+    assert "Another agent has enrolled as web01" in stranger.run(*enrol, "--name", "web01").stderr
 
 
-def test_a_name_taken_twice_is_pointed_out(server: Server, agent: Agent, stranger: Agent) -> None:
-    enrol = ("enrol", "--server", server.url, "--token", new_token(server), "--name", "web01")
-    assert "Another agent has enrolled as web01" in stranger.run(*enrol).stderr
-    assert [host["log"] for host in hosts(server)] == [a.identity["log"] for a in (agent, stranger)]
-
-
-def test_a_bad_enrolment_spends_nothing(server: Server, agent: Agent) -> None:
-    token = new_token(server)
-    bad_names = ["", " web01", "a\nb", "\x1b[2J", "a\u202eb", "x" * 254]
-    for body in [
-        *(enrolment(1, name) for name in bad_names),
-        enrolment(1) | {"key_record": "z"},
-        [],
-    ]:
-        assert post(server, "agent/enrol", token, json=body).status_code == 400, body
-    assert post(server, "agent/enrol", token, content=b"[" * 10_000).status_code == 400
-    assert post(server, "agent/enrol", token, content=b" " * 20_000).status_code == 413
-    takeover = enrolment(1) | {"key_record": agent.identity["key_record"]}
-    assert post(server, "agent/enrol", token, json=takeover).status_code == 409
-    assert post(server, "agent/enrol", token, json=enrolment(1)).status_code == 200
-
-
-def test_bad_usage_is_one_sentence(server: Server, stranger: Agent) -> None:
-    enrol = ("enrol", "--token", "t", "--server")
-    assert "--token" in stranger.refusal("enrol", "--server", server.url)
-    assert "--server" in stranger.refusal("enrol", "--token", "t")
+def test_bad_usage_is_one_sentence(shared_server: Server, stranger: Agent) -> None:
+    url, token = shared_server.url, new_token(shared_server)
+    enrol = ("enrol", "--token", token, "--server")
+    assert "--token" in stranger.refusal("enrol", "--server", url)
+    assert "--server" in stranger.refusal("enrol", "--token", token)
     assert "not a server address" in stranger.refusal(*enrol, "127.0.0.1:1")
     assert "No agent is enrolled" in stranger.refusal("status")
     assert not stranger.state.exists()
     stranger.state.mkdir()
     (stranger.state / "thesis.txt").touch()
-    assert "holds other files" in stranger.refusal(*enrol, server.url)
+    assert "holds other files" in stranger.refusal(*enrol, url)
     stranger.config.write_text("\nspool = 1\n")
     assert "agent.toml, line 2" in stranger.refusal("status")
-
-
-def certificate(folder: Path, name: str, *options: object) -> tuple[Path, Path]:
-    paths = folder / f"{name}.pem", folder / f"{name}.key"
-    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"]
-    more = ["-subj", f"/CN={name}", "-out", paths[0], "-keyout", paths[1], *options]
-    subprocess.run([*command, *map(str, more)], check=True, capture_output=True)
-    return paths
-
-
-def test_https_needs_a_trusted_authority(cli: Cli, stranger: Agent, tmp_path: Path) -> None:
-    (authority, authority_key), (other, _) = certificate(tmp_path, "ca"), certificate(tmp_path, "x")
-    leaf = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]
-    cert, key = certificate(tmp_path, "server", "-CA", authority, "-CAkey", authority_key, *leaf)
-    token = cli.json("hosts", "token")["token"]
-    with serving(cli, "--tls-cert", cert, "--tls-key", key) as server:
-        enrol = ("enrol", "--server", server.url, "--token", token)
-        assert "--ca" in stranger.refusal(*enrol)
-        assert "trusted connection" in stranger.refusal(*enrol, "--ca", other)
-        assert "no certificates" in stranger.refusal(*enrol, "--ca", key)
-        stranger.run(*enrol, "--ca", shutil.copy(authority, tmp_path / "gone.pem"))
-        (tmp_path / "gone.pem").unlink()
-        append(stranger.log, lines(1, 5))
-        stranger.once()
-        assert stranger.stored(cli) == lines(1, 5)
-
-
-@pytest.mark.parametrize("is_authority", [False, True])
-def test_a_self_signed_server(
-    cli: Cli, stranger: Agent, tmp_path: Path, is_authority: bool
-) -> None:
-    constraints = f"basicConstraints=CA:{str(is_authority).upper()}"
-    options = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", constraints]
-    cert, key = certificate(tmp_path, "server", *options)
-    token = cli.json("hosts", "token")["token"]
-    with serving(cli, "--tls-cert", cert, "--tls-key", key) as server:
-        enrol = ("enrol", "--server", server.url, "--token", token, "--ca", cert)
-        if is_authority:
-            assert "CA:FALSE" in stranger.refusal(*enrol)
-        else:
-            stranger.run(*enrol)

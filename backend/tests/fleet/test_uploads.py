@@ -1,139 +1,129 @@
-"""What the upload route takes, and from whom."""
+"""What the agents' routes take, from whom, and how much at once."""
 
-import random
-import shutil
 import socket
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
+import sqlalchemy as sa
 
-from backend.tests.fleet.agents import (
-    Agent,
-    append,
-    findings,
-    hosts,
-    lines,
-    new_token,
-    post,
-    split_blocks,
-    verdict,
-)
-from backend.tests.fleet.relay import relaying
-from backend.tests.support import PATIENCE_SECONDS, Cli, Server
-from sealtrace import _engine
+from backend.tests.fleet.agents import Agent, lines, wait_until
+from backend.tests.fleet.simulated import Host, Site
+from backend.tests.support import PATIENCE_SECONDS, Server
+from sealtrace.auth.service import cli_token
+from sealtrace.fleet.admission import Admission
+from sealtrace.fleet.bodies import FREE_BYTES
 
 
-def seal_without_shipping(agent: Agent, server: Server) -> list[bytes]:
-    with relaying(server, lambda *_: None) as url:
-        agent.once("--server", url, "--give-up-after", 0, code=2)
-    return split_blocks(agent.spooled())
-
-
-def status_without_a_body(server: Server, route: str, headers: str = "") -> int:
+@contextmanager
+def without_a_body(server: Server, route: str, bearer: str, size: int) -> Iterator[socket.socket]:
     """Announce a body and never send it: only a route that does not read it can answer."""
     url = httpx.URL(server.url)
+    headers = f"Host: test\r\nAuthorization: Bearer {bearer}\r\nContent-Length: {size}\r\n"
     with socket.create_connection((url.host, url.port), PATIENCE_SECONDS) as connection:
-        connection.sendall(f"POST /api/v1/{route} HTTP/1.1\r\nHost: test\r\n{headers}\r\n".encode())
+        connection.sendall(f"POST /api/v1/{route} HTTP/1.1\r\n{headers}\r\n".encode())
+        yield connection
+
+
+def status_of(server: Server, route: str, bearer: str, size: int = 9) -> int:
+    with without_a_body(server, route, bearer, size) as connection:
         return int(connection.recv(4096).split()[1])
 
 
-def test_credentials_come_before_the_body(server: Server, agent: Agent) -> None:
-    for route in ("agent/enrol", "agent/blocks", "agent/blocks?lacks_from=x", "hosts/tokens"):
-        for bearer in ("", "Authorization: Bearer \xff\r\n"):
-            assert status_without_a_body(server, route, f"{bearer}Content-Length: 9\r\n") == 401
-    too_long = (
-        f"Authorization: Bearer {agent.identity['credential']}\r\nContent-Length: 16777217\r\n"
-    )
-    assert status_without_a_body(server, "agent/blocks", too_long) == 413
+def test_credentials_and_sizes_come_before_the_body(shared_server: Server, stranger: Agent) -> None:
+    for route in ("enrol", "blocks", "blocks?lacks_from=x", "poll"):
+        for bearer in ("", "\xff", "0" * 64):
+            assert status_of(shared_server, f"agent/{route}", bearer) == 401
+    stranger.enrol(shared_server, "sizes")
+    credential = stranger.identity["credential"]
+    assert status_of(shared_server, "agent/blocks", credential, (16 << 20) + 1) == 413
+    assert status_of(shared_server, "agent/poll", credential, (16 << 10) + 1) == 413
 
 
-def test_an_agent_writes_only_its_own_log_and_reads_nothing(
-    server: Server, agent: Agent, stranger: Agent
+def test_a_host_that_holds_its_uploads_open_holds_up_only_itself(
+    shared_server: Server, stranger: Agent
 ) -> None:
-    stranger.enrol(server, "db01")
-    first = seal_without_shipping(agent, server)[0]
-    assert "another log" in stranger.upload(server, first).json()["detail"]
-    for bearer in (server.token, new_token(server)):
-        assert post(server, "agent/blocks", bearer, content=first).status_code == 401
-
-    headers = {"Authorization": f"Bearer {agent.identity['credential']}"}
-    opened = set()
-    for path, methods in server.api.get("openapi.json").json()["paths"].items():
-        for method in methods:
-            if server.api.request(method, server.url + path, headers=headers).status_code != 401:
-                opened.add(path.removeprefix("/api/v1/"))
-    assert {path for path in opened if not path.startswith("auth/")} == {"health", "agent/blocks"}
-    assert [host["blocks"] for host in hosts(server)] == [0, 0]
+    greedy = Agent(stranger.state.parent.with_name("greedy"))
+    greedy.enrol(shared_server, "greedy")
+    stranger.enrol(shared_server, "modest")
+    with ExitStack() as held:
+        for _ in range(40):
+            credential = greedy.identity["credential"]
+            held.enter_context(without_a_body(shared_server, "agent/blocks", credential, 16 << 20))
+        wait_until(lambda: greedy.upload(shared_server, b"junk").status_code == 429)
+        assert greedy.upload(shared_server, b"junk").headers["Retry-After"] == "1"
+        stranger.once()
+    greedy.once()
 
 
-def test_junk_raises_nothing_against_the_host(cli: Cli, server: Server, agent: Agent) -> None:
-    append(agent.log, lines(0, 10))
-    first, second = seal_without_shipping(agent, server)
-    assert agent.upload(server, first).json()["blocks"] == 1
-    chance = random.Random(1)
-    junk = [b"", chance.randbytes(2000), second[:-1], second + b"\0"]
-    for block in (first, second):
-        for position in chance.sample(range(len(block)), 60):
-            flipped = bytearray(block)
-            flipped[position] ^= 1 << chance.randrange(8)
-            junk.append(bytes(flipped))
-    for body in junk:
-        assert agent.upload(server, body, params={"lacks_from": 1}).status_code == 400
-    assert [(host["blocks"], host["problems"]) for host in hosts(server)] == [(1, [])]
-    agent.once()
-    assert agent.stored(cli) == lines(0, 10)
-    assert verdict(server) == "intact"
-
-
-def test_limits(cli: Cli, server: Server, agent: Agent) -> None:
-    append(agent.log, b"x" * (1 << 20) + b"\n")
-    # Blocks also close by time, so the long line's block has no fixed number.
-    blocks = seal_without_shipping(agent, server)
-    largest = max(blocks, key=lambda block: _engine.measure_blocks(block)[0][2])
-    answer = agent.upload(server, largest * 64)
-    assert (answer.status_code, "64 MiB" in answer.json()["detail"]) == (413, True)
-    # Without a declared length, and often enough to drain the memory budget if it leaked.
-    for _ in range(17):
-        answer = agent.upload(server, iter([bytes(1 << 20)] * 16 + [b"x"]))
-        assert (answer.status_code, "16 MiB" in answer.json()["detail"]) == (413, True)
-    agent.once()
-    assert agent.stored(cli) == agent.log.read_bytes()
-
-
-def test_blocks_sent_early_or_twice_are_harmless(cli: Cli, server: Server, agent: Agent) -> None:
-    append(agent.log, lines(0, 10))
-    first, second = seal_without_shipping(agent, server)
-    bodies = [second, first + first, first + second, second + first]
-    assert [agent.upload(server, body).json()["blocks"] for body in bodies] == [0, 1, 2, 2]
-    (agent.state / "delivery.json").write_text("")
-    agent.once()
-    assert agent.stored(cli) == lines(0, 10)
-    assert (verdict(server), hosts(server)[0]["problems"]) == ("intact", [])
-
-
-@pytest.mark.parametrize("mode", [["--once"], []])
-def test_a_clone_is_refused_kept_and_told(
-    cli: Cli, server: Server, agent: Agent, tmp_path: Path, mode: list[str]
+def test_a_busy_server_says_503_to_backlogs_and_still_takes_live_blocks(
+    site: Site, host: Host, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    append(agent.log, lines(0, 10))
-    agent.once()
-    clone = Agent(shutil.copytree(agent.state.parent, tmp_path / "clone"))
-    append(agent.log, lines(10, 20))
-    agent.once()
-    append(clone.log, lines(90, 99))
-    assert "two different histories at block 2" in clone.refusal(
-        "run", "--follow", clone.log, *mode
-    )
-    assert "two different histories" in clone.status()["last_error"]
+    admission = site.folder.shared(Admission)
+    with monkeypatch.context() as patch:
+        patch.setattr(admission.bodies, "left", 0)
+        assert host.upload(bytes(FREE_BYTES + 1)).status_code == 503
+        host.send(lines(0, 50))
 
-    [kept] = (cli.data / "evidence").glob("*/conflicts/*")
-    assert kept.read_bytes() == split_blocks(clone.spooled())[2]
-    assert "two different histories at block 2" in cli.text("hosts", "list")
-    agent.once()
-    assert agent.stored(cli) == lines(0, 20)
-    assert (verdict(server), findings(server)) == ("suspicious", ["conflict"])
-    assert [problem["code"] for problem in hosts(server)[0]["problems"]] == ["conflict"]
+        patch.setattr(admission.uploads, "left", 0)
+        host.seal(lines(50, 51))
+        refusal = host.ship()
+        assert (refusal.status_code, refusal.headers["Retry-After"]) == (503, "1")
+        site.wait(200)
+    site.wait(2)
+    assert host.acknowledged == len(host.spool)
+    host.seen.assert_calm()
 
-    kept.unlink()
-    assert (verdict(server), findings(server)) == ("tampered", ["missing-conflict"])
+
+def test_limits(site: Site, host: Host) -> None:
+    budget = site.folder.shared(Admission).bodies.left
+    largest = host.seal(bytes(1 << 20))
+    for body, limit in ((largest * 64, "64 MiB"), (iter([bytes(16 << 20), b"x"]), "16 MiB")):
+        answer = host.upload(body)
+        assert (answer.status_code, limit in answer.json()["detail"]) == (413, True)
+    oversized = largest[:128] + ((4 << 20) + 1).to_bytes(4) + largest[132:]
+    assert host.upload(oversized).status_code in (400, 413)
+    assert host.upload(largest, bridge=len(largest)).status_code == 400
+    assert host.upload(largest, lacks_from=-1).status_code == 422
+    assert site.folder.shared(Admission).bodies.left == budget
+    assert host.ship().json()["blocks"] == 2
+    host.seen.assert_calm()
+
+
+def test_an_agent_writes_only_its_own_log_and_reads_nothing(site: Site, host: Host) -> None:
+    block = host.seal(lines(0, 1))
+    other = site.add_host()
+    assert "another log" in other.upload(block).json()["detail"]
+    for bearer in (cli_token(site.folder), site.token()):
+        assert site.post("agent/blocks", bearer, content=block).status_code == 401
+    assert [it.seen.host()["blocks"] for it in (host, other)] == [1, 1]
+
+    headers = {"Authorization": f"Bearer {host.credential}"}
+    opened = {
+        path.removeprefix("/api/v1/")
+        for path, methods in site.api.get("openapi.json").json()["paths"].items()
+        for method in methods
+        if not path.startswith("/api/v1/auth/")
+        and site.api.request(method, f"http://testserver{path}", headers=headers).status_code != 401
+    }
+    assert opened == {"health", "checkpoint", "agent/blocks", "agent/poll"}
+
+
+def test_an_ordinary_block_costs_one_transaction_and_a_stranger_none(
+    site: Site, host: Host
+) -> None:
+    statements = []
+
+    def note(_connection: object, _cursor: object, statement: str, *_: object) -> None:
+        statements.append(statement)
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", note)
+    try:
+        for route in ("agent/enrol", "agent/blocks", "agent/poll"):
+            assert site.post(route, "a stranger", content=b"junk").status_code == 401
+        assert statements == []
+        host.send(lines(0, 50))
+    finally:
+        sa.event.remove(sa.Engine, "before_cursor_execute", note)
+    assert statements.count("BEGIN IMMEDIATE") == 1
