@@ -53,24 +53,23 @@ class Disk:
 
 
 class Service:
-    """A process that is kept running, as systemd would, except while a fault holds it down."""
+    """A process that is kept running, as systemd would, except while a fault holds it down.
 
-    def __init__(self, command: list[str], errors: Path, disk: Disk | None) -> None:
-        self.command, self.errors, self.disk = command, errors, disk
+    It must never end by itself, unless it says `excuse`.
+    """
+
+    def __init__(self, command: list[str], errors: Path, excuse: str | None = None) -> None:
+        self.command, self.errors, self.excuse = command, errors, excuse
         self.process: subprocess.Popen[bytes] | None = None
         self.kills = 0
         self._is_held_down = False
-        self._started_on_full_disk = False
 
     def supervise(self) -> None:
-        if self._is_held_down:
+        if self._is_held_down or (self.process and self.process.poll() is None):
             return
-        if self.process is not None:
-            if self.process.poll() is None:
-                return
-            # Only a start may fail, and only on a full disk.
-            assert self._started_on_full_disk, f"it ended by itself: {self.errors.read_text()}"
-        self._started_on_full_disk = self.disk is not None and self.disk.is_full
+        if self.process:
+            said = self.errors.read_text()
+            assert self.excuse and self.excuse in said[-200:], f"it ended by itself: {said}"
         with self.errors.open("ab") as errors:
             self.process = subprocess.Popen(
                 self.command, stdout=subprocess.DEVNULL, stderr=errors, env=environment()

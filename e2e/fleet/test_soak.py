@@ -6,7 +6,6 @@ SEALTRACE_SOAK_SECONDS sets the length, and SEALTRACE_SOAK_SEED the schedule, wh
 import json
 import os
 import random
-import ssl
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ import pytest
 
 from backend.tests.fleet.agents import Agent, split_blocks, wait_until, writing
 from backend.tests.fleet.relay import Cable
-from backend.tests.support import PATIENCE_SECONDS, Cli, serving
+from backend.tests.support import PATIENCE_SECONDS, Cli, serving, trust_in
 from e2e.fleet.chaos import Disk, Fault, Service, inflict
 
 IS_SMOKE = os.environ.get("SEALTRACE_SMOKE") == "1"
@@ -35,10 +34,10 @@ SETTINGS = {"challenge_seconds": 5, "min_free_mib": 0}
 
 
 class Host:
-    def __init__(self, agent: Agent, cable: Cable, disk: Disk | None) -> None:
+    def __init__(self, agent: Agent, cable: Cable) -> None:
         self.agent, self.cable, self.name = agent, cable, agent.config.parent.name
         command = agent.command("run", "--follow", agent.log)
-        self.service = Service(command, agent.errors, disk)
+        self.service = Service(command, agent.errors)
         #: Each count of blocks that the server has signed for, with the last one's id.
         self.promises: set[tuple[int, bytes]] = set()
 
@@ -73,7 +72,7 @@ class Fleet:
         ]
         self.cli = Cli(self.disks[0].path / "data")
         with serving(self.cli, "--tls") as first:
-            trust = ssl.create_default_context(cafile=self.cli.data / "tls-certificate.pem")
+            trust = trust_in(self.cli)
             options = {"base_url": first.api.base_url, "headers": first.api.headers}
             self.api = stack.enter_context(
                 httpx.Client(**options, verify=trust, trust_env=False, timeout=PATIENCE_SECONDS)
@@ -86,9 +85,10 @@ class Fleet:
                 agent.state = disk.path / "state" if disk else agent.state
                 cable = stack.enter_context(Cable(first.url).plugged())
                 agent.run("enrol", "--server", cable.url, "--token", token, f"--name=host{number}")
-                self.hosts.append(Host(agent, cable, disk))
+                self.hosts.append(Host(agent, cable))
         command = self.cli.command("serve", "--tls", "--listen", first.url.removeprefix("https://"))
-        self.server = Service(command, folder / "server-errors.txt", self.disks[0])
+        # It cannot start on a full disk.
+        self.server = Service(command, folder / "server-errors.txt", "sealtrace: The disk is full")
         self.services = [self.server, *(host.service for host in self.hosts)]
         for service in self.services:
             stack.callback(service.kill)

@@ -98,6 +98,6 @@ mod tests {
             assert!(fs::read(&handovers.0).unwrap() == whole);
         }
         assert_eq!(handovers.bridge(31..96).unwrap(), [seals[31].encode(), seals[95].encode()].concat());
-        assert_eq!(handovers.bridge(32..95).unwrap(), []);
+        assert!(handovers.bridge(32..95).unwrap().is_empty());
     }
 }

@@ -21,6 +21,7 @@ pub use handovers::Handovers;
 pub use identity::{Endpoint, Identity, Trust};
 pub use key_file::KeyFile;
 pub use machine::Machine;
+use sealtrace_store::durable;
 
 use crate::error::{Error, OnPath, Result};
 use crate::follow::Position;
@@ -157,8 +158,13 @@ impl State {
         Ok(files::read_json(&self.path.join(POSITIONS_FILE))?.unwrap_or_default())
     }
 
+    /// A full disk must not keep the agent from starting. At worst, a file is read again from an earlier place.
     pub fn save_positions(&self, positions: &[Position]) -> Result<()> {
-        files::replace(&self.path.join(POSITIONS_FILE), &files::to_json(&positions))
+        let path = self.path.join(POSITIONS_FILE);
+        match durable::replace(&path, &files::to_json(&positions)) {
+            Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => Ok(()),
+            saved => saved.on("write", &path),
+        }
     }
 
     fn not_enrolled(&self) -> Error {
