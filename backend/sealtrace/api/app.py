@@ -13,6 +13,7 @@ from sealtrace.api.proxy import Forwarded
 from sealtrace.api.routers import routers
 from sealtrace.auth.guard import API_PREFIX, Guard
 from sealtrace.auth.service import cli_token
+from sealtrace.fleet.shortcut import UploadShortcut
 from sealtrace.folder import DataFolder
 from sealtrace.web.files import WebApp
 
@@ -46,6 +47,7 @@ def create_app(
     app.router.default = WebApp()
     replace_framework_errors(app)
     # The last one added is the outermost.
+    app.add_middleware(UploadShortcut, folder=folder)
     app.add_middleware(BodyLimits)
     app.add_middleware(Guard, folder=folder, token=cli_token(folder))
     app.add_middleware(Problems)

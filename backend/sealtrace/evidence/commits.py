@@ -13,6 +13,9 @@ from sealtrace.evidence.models import Accepted, BlockNote, Log
 from sealtrace.evidence.schemas import BlockSpan
 from sealtrace.folder import DataFolder
 
+#: While several hosts send, commits are this far apart, so that each serves more of them.
+GATHER_SECONDS = 0.03
+
 
 @dataclass
 class _Move:
@@ -29,6 +32,8 @@ class _Heads:
         self._writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._waiting: list[_Move] = []
         self._committing = threading.Lock()
+        self._last_logs: set[str] = set()
+        self._last_at = 0.0
 
     def writer(self, log_id: str) -> threading.Lock:
         with self._lock:
@@ -41,6 +46,8 @@ class _Heads:
             self._waiting.append(move)
         with self._committing:
             if not move.is_settled:
+                if self._last_logs != {new.id}:
+                    time.sleep(max(self._last_at + GATHER_SECONDS - time.monotonic(), 0))
                 self._commit_waiting()
         if move.failure:
             raise move.failure
@@ -48,6 +55,7 @@ class _Heads:
     def _commit_waiting(self) -> None:
         with self._lock:
             moves, self._waiting = self._waiting, []
+        self._last_logs, self._last_at = {move.new.id for move in moves}, time.monotonic()
         failure = None
         try:
             with self._folder.transaction() as connection:

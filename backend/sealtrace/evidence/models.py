@@ -2,7 +2,8 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from sealtrace.evidence.schemas import BlockSpan, Finding
@@ -27,27 +28,31 @@ class Log:
     #: Where the log ends: the store's `Head` as JSON, which the engine takes as it is.
     head: str
 
+    @cached_property
+    def _head(self) -> Any:
+        return json.loads(self.head)
+
     @property
     def blocks(self) -> int:
-        return int(json.loads(self.head)["blocks"])
+        return int(self._head["blocks"])
 
     @property
     def records(self) -> int:
-        return int(json.loads(self.head)["records"])
+        return int(self._head["records"])
 
     @property
     def last_id(self) -> str:
-        return str(json.loads(self.head)["last_id"])
+        return str(self._head["last_id"])
 
     @property
     def segment(self) -> int:
         """The first block of the last segment."""
-        return int(json.loads(self.head)["segment"])
+        return int(self._head["segment"])
 
     @property
     def stored_bytes(self) -> int:
         """All that was ever stored, pruned blocks included."""
-        return int(json.loads(self.head)["length"])
+        return int(self._head["length"])
 
 
 class BlockNote(NamedTuple):

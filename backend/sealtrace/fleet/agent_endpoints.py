@@ -87,8 +87,7 @@ async def take_upload(
     try:
         with acting_as(f"agent:{host.name}"), admission.uploads.taken_by(host):
             async with admission.bodies.read(request, UPLOAD_BYTES) as body:
-                threads = admission.threads
-                return await to_thread.run_sync(upload, folder, host, body, limiter=threads)
+                return await admission.in_thread(host, partial(upload, folder, host, body))
     except Unavailable:
         uploads.excuse(folder, host)
         raise

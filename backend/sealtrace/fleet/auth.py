@@ -13,13 +13,13 @@ from sealtrace.fleet.live import LiveHost
 from sealtrace.fleet.repository import Token
 
 
-def _bearer(request: Request) -> str:
+def bearer(request: Request) -> str:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     return secret.strip() if scheme.lower() == "bearer" else ""
 
 
 def _token(folder: Folder, request: Request) -> Token:
-    return tokens.identify_token(folder, _bearer(request))
+    return tokens.identify_token(folder, bearer(request))
 
 
 def _usable_token(folder: Folder, request: Request) -> Token:
@@ -29,7 +29,7 @@ def _usable_token(folder: Folder, request: Request) -> Token:
 
 
 async def _agent(folder: Folder, request: Request) -> LiveHost:
-    return uploads.identify_agent(folder, _bearer(request))
+    return uploads.identify_agent(folder, bearer(request))
 
 
 #: A token that is not revoked, though it may be used up or expired.

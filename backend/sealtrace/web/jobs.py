@@ -13,6 +13,8 @@ from sealtrace.errors import explain
 from sealtrace.folder import DataFolder
 
 RETRY_SECONDS = 5.0
+#: Locks are not fair, so a job that never paused could keep a request from one for ever.
+LEAST_PAUSE_SECONDS = 0.05
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ JOBS = [
     Job("delivery.dispatch", "deliver", 1),
     Job("auth.failures", "sum_up", 600),
     Job("ledger.checkpoints", "publish", 60),
-    Job("index.health", "follow", 0.5),
+    Job("index.health", "follow", 1),
     Job("index.health", "watch_lag", 10),
     Job("retention.service", "prune_when_due", 600),
     Job("index.service", "forget_pruned", 60),
@@ -74,7 +76,8 @@ def _repeat(job: Job, folder: DataFolder, stopping: threading.Event) -> None:
         started = time.monotonic()
         try:
             _run(job, folder)
-            pause, last_failure = job.every_seconds - (time.monotonic() - started), None
+            pause = max(job.every_seconds - (time.monotonic() - started), LEAST_PAUSE_SECONDS)
+            last_failure = None
         except Exception as error:
             if folder.progress.cancelled:
                 return
