@@ -35,6 +35,16 @@ def sign_in(page: Page, server: Server) -> None:
     expect(page.get_by_role("navigation", name="Sections")).to_be_visible()
 
 
+def choose_from_user_menu(page: Page, item: str) -> None:
+    page.get_by_title("Your account").click()
+    page.locator(".user-menu").get_by_text(item, exact=True).click()
+
+
+def sign_out(page: Page) -> None:
+    choose_from_user_menu(page, "Sign out")
+    expect(page.get_by_role("heading", name="Sign in to Sealtrace")).to_be_visible()
+
+
 def visit(page: Page, server: Server, address: str, **parameters: str) -> None:
     page.goto(f"{server.url}{address}?{urlencode(parameters)}")
 

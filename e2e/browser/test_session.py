@@ -1,7 +1,7 @@
 from playwright.sync_api import Page, expect
 
 from backend.tests.support import Server
-from e2e.browser.support import sign_in, visit
+from e2e.browser.support import sign_in, sign_out, visit
 
 
 def test_a_stranger_is_told_how_to_sign_in(page: Page, server: Server) -> None:
@@ -15,7 +15,7 @@ def test_a_link_works_once(page: Page, server: Server) -> None:
     page.goto(server.sign_in_link)
     expect(page.get_by_role("button", name="Choose files")).to_be_visible()
     expect(page).to_have_url(f"{server.url}/")
-    page.get_by_role("button", name="Sign out").click()
+    sign_out(page)
     expect(page.get_by_text("sealtrace sign-in")).to_be_visible()
 
     page.goto(server.sign_in_link)

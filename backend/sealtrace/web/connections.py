@@ -94,6 +94,12 @@ class Connection(H11Protocol):
         if self._is_open:
             super().connection_lost(exc)
 
+    def shutdown(self) -> None:
+        super().shutdown()
+        if self.cycle is None or self.cycle.response_complete:
+            # TLS would wait for a goodbye from the peer, which reads nothing while it is idle.
+            self._socket.close()
+
     def drop(self) -> None:
         self._is_gone = True
         self._stop_waiting()
