@@ -1,7 +1,10 @@
 //! The seed chain, and the Merkle tree over one batch of its public keys.
 
-use p256::ecdsa::SigningKey;
+use ecdsa::hazmat::sign_prehashed_rfc6979;
+use p256::ecdsa::{Signature, SigningKey};
+use p256::{NistP256, SecretKey};
 use sealtrace_evidence::{Hash, KeyRecord, PublicKey, SignerKind, merkle, sha256};
+use sha2::Sha256;
 use zeroize::Zeroizing;
 
 /// Yields one block's key and every later one, but no earlier one.
@@ -21,18 +24,24 @@ impl Seed {
         **self.0 = sha256(&[b"sealtrace seed\0\0", &self.0[..]]);
     }
 
-    pub fn signing_key(&self) -> SigningKey {
+    /// What `SigningKey::sign` does, without first deriving the public key, which would double the cost.
+    pub fn sign(&self, message: &[u8]) -> Signature {
+        let scalar = Zeroizing::new(self.secret_key().to_nonzero_scalar());
+        sign_prehashed_rfc6979::<NistP256, Sha256>(&scalar, &sha256(&[message]), &[]).0
+    }
+
+    fn secret_key(&self) -> SecretKey {
         // One hash in 2^32 is not a valid scalar.
         let candidate = |attempt: u32| {
             let scalar =
                 Zeroizing::new(sha256(&[b"sealtrace key\0\0\0", &self.0[..], &attempt.to_be_bytes()]));
-            SigningKey::from_slice(&scalar[..]).ok()
+            SecretKey::from_slice(&scalar[..]).ok()
         };
         (0..).find_map(candidate).expect("some hash is a valid scalar")
     }
 
     fn public_key(&self) -> PublicKey {
-        let point = self.signing_key().verifying_key().to_sec1_point(true);
+        let point = SigningKey::from(self.secret_key()).verifying_key().to_sec1_point(true);
         point.as_bytes().try_into().expect("a compressed P-256 point has 33 bytes")
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::OnceLock;
 
-use p256::ecdsa::{self, signature::Signer as _};
 use sealtrace_evidence::limits::MAX_KEY_DEPTH;
 use sealtrace_evidence::{Hash, Header, KeyId, KeyProof, KeyRecord, Signature, SignerKind};
 use zeroize::Zeroizing;
@@ -38,8 +37,7 @@ impl SoftwareSigner {
 
     /// Signs any header with the current key. Tests use it to do what an intruder with the seed could.
     pub fn sign_unchecked(&self, header: &Header) -> Signature {
-        let signature: ecdsa::Signature = self.seed.signing_key().sign(&header.encode());
-        signature.normalize_s().to_bytes().into()
+        self.seed.sign(&header.encode()).normalize_s().to_bytes().into()
     }
 
     /// Appends `seed (32) | key record (60) | path (32 x depth)`.
