@@ -4,18 +4,22 @@ Only the event loop's thread uses these.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
-from anyio import CapacityLimiter
+from anyio import CapacityLimiter, to_thread
 
 from sealtrace.errors import TooManyRequests, Unavailable
 from sealtrace.fleet.bodies import BodyBudget
+from sealtrace.fleet.live import LiveHost
 from sealtrace.folder import DataFolder
 
 UPLOAD_BYTES = 16 << 20
 UPLOAD_THREADS = 16
 RETRY_SECONDS = 1
+
+Result = TypeVar("Result")
 
 
 class Slots:
@@ -75,3 +79,12 @@ class Admission:
         self.bodies = BodyBudget(16 * UPLOAD_BYTES)
         # Threads of their own, so that a fleet returning from an outage locks out no analyst.
         self.threads = CapacityLimiter(UPLOAD_THREADS)
+
+    async def in_thread(self, host: LiveHost, work: Callable[[], Result]) -> Result:
+        """First come, first served."""
+        must_queue = self.threads.available_tokens < 1
+        host.queued += must_queue
+        try:
+            return await to_thread.run_sync(work, limiter=self.threads)
+        finally:
+            host.queued -= must_queue

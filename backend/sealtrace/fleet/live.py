@@ -109,6 +109,8 @@ class LiveHost:
     quiet: float = 0
     #: Until then, by the steady clock, its silence is our own fault.
     excused_until: float = 0
+    #: Its uploads that have arrived, but found all our threads busy. That is our fault too.
+    queued: int = 0
     #: Each incident that lasts until the host is back, and the block that we expected then.
     alarms: dict[str, int] = field(default_factory=dict)
     warnings: dict[str, bool] = field(default_factory=dict)

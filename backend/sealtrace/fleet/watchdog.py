@@ -57,7 +57,7 @@ class Watchdog:
 
     def _watch(self, host: LiveHost, previous: float, settings: Settings) -> None:
         step = min(self.steady - previous, LONGEST_TICK_SECONDS)
-        is_excused = self.steady < host.excused_until
+        is_excused = self.steady < host.excused_until or host.queued > 0
         is_muted = in_maintenance(self.folder, host.name, self.now)
         silence = settings["silence_seconds"]
         with self.fleet.lock:

@@ -6,10 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import httpx
 import pytest
+from anyio import CapacityLimiter
 
 from backend.tests.fleet.agents import lines, wait_until
 from backend.tests.fleet.simulated import CHALLENGE, Host, Site, lifecycle, seconds_of
 from sealtrace.fleet import polls, repository
+from sealtrace.fleet.admission import Admission
 from sealtrace.ledger import checkpoints, merkle, notes
 from sealtrace.ledger.key import server_key
 
@@ -101,6 +103,23 @@ def test_a_backlog_excuses_a_host_only_while_it_drains(site: Site, host: Host) -
     assert host.seen.alerts() == []
     site.wait(4)
     assert host.seen.alerts() == ["unanswered-challenge"]
+
+
+def test_a_response_that_waits_in_our_queue_is_not_late(
+    site: Site, host: Host, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    slow, threads = site.add_host(), CapacityLimiter(1)
+    site.hosts.clear()
+    monkeypatch.setattr(site.folder.shared(Admission), "threads", threads)
+    signed = offered(host)
+    with ThreadPoolExecutor() as pool, site.fleet.host(slow.seen.log).writing:
+        pool.submit(slow.send)
+        wait_until(lambda: threads.borrowed_tokens)
+        pool.submit(host.send, lifecycle(CHALLENGE, signed))
+        wait_until(lambda: threads.statistics().tasks_waiting)
+        site.wait(10)
+    assert host.seen.challenges()[0]["status"] == "passed"
+    host.seen.assert_calm()
 
 
 def test_the_timer_spreads_hosts_over_its_period(site: Site) -> None:

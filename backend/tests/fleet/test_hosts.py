@@ -13,6 +13,7 @@ from sealtrace.errors import BadInput, NotFound
 from sealtrace.evidence.models import BlockNote
 from sealtrace.fleet.coverage import LATE_SECONDS, Coverage, Trail
 from sealtrace.fleet.naming import log_of
+from sealtrace.retention.service import prune
 
 
 def test_a_host_at_a_glance_also_after_a_restart(own_site: Site) -> None:
@@ -68,6 +69,16 @@ def test_a_strip_shows_a_gap_when_it_was_whatever_the_hosts_clock_says(
     assert seconds_of(gap["start"]) == pytest.approx(killed_at, abs=1)
     assert seconds_of(gap["end"]) == pytest.approx(killed_at + 100, abs=3)
     assert len(gap["alerts"]) == 1
+
+
+def test_a_strip_shows_what_was_pruned(own_site: Site) -> None:
+    host = own_site.add_host()
+    own_site.wait(100)
+    own_site.api.patch("settings", json={"retention_days": 1}).raise_for_status()
+    assert host.seen.spans("pruned") == []
+    assert prune(own_site.folder, now=own_site.clock.now() + 3 * 86400)["blocks"]
+    assert len(host.seen.spans("pruned")) == 1
+    host.seen.assert_calm()
 
 
 def test_a_strip_needs_a_span_of_time_and_a_known_log(site: Site) -> None:
