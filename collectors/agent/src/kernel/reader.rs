@@ -7,11 +7,13 @@ use std::time::Duration;
 
 use rustix::io::Errno;
 use rustix::thread::CapabilitySet;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::netlink::{Socket, word};
 use super::{Settings, rule};
 use crate::error::{Error, Result, reason, spawn};
 use crate::privileges::{Account, confine};
+use crate::service::on_signals;
 
 const ERROR: u16 = 2;
 const DONE: u16 = 3;
@@ -27,6 +29,8 @@ const MOST_RULE_BYTES: usize = 900 << 10;
 pub fn report(user: Option<&str>) -> Result<()> {
     let _ = rustix::thread::set_name(c"sealtrace-rules");
     confine(user.map(Account::find).transpose()?, CapabilitySet::AUDIT_CONTROL)?;
+    // These reach the whole group, and the parent must not see its reader end first.
+    on_signals(&[], &[SIGTERM, SIGINT, SIGHUP])?;
     if io::stdin().read_exact(&mut [0]).is_err() {
         return Ok(());
     }

@@ -11,6 +11,9 @@ use super::mark::{self, Digest, Mark};
 use crate::error::{Result, tell};
 use crate::follow::{Follower, Item, Likeness, Position};
 
+/// How long auditd may take to log a record, and after a boot, to start.
+const LOG_PATIENCE: Duration = Duration::from_secs(2);
+pub const BOOT_PATIENCE: Duration = Duration::from_secs(30);
 const REMEMBERED_RECORDS: usize = 8192;
 /// Events overtake each other, so a later one in the log does not at once mean that the stream's is absent.
 const OVERTAKING_RECORDS: u32 = 256;
@@ -143,13 +146,14 @@ impl Fill {
     }
 
     /// Whether to stop waiting for `first`, the stream's next record, to show in the log.
-    pub fn gives_up_on(&mut self, first: Option<Stamp>, patience: Duration, now: Instant) -> bool {
+    pub fn gives_up_on(&mut self, first: Option<Stamp>, is_new_boot: bool, now: Instant) -> bool {
         let is_beyond =
             |(last, first): (Stamp, Stamp)| last.serial > first.serial && last.millis >= first.millis;
         self.beyond += u32::from(self.stamp.take().zip(first).is_some_and(is_beyond));
+        let patience = if is_new_boot && self.beyond == 0 { BOOT_PATIENCE } else { LOG_PATIENCE };
         self.follower.is_none()
             || self.beyond >= OVERTAKING_RECORDS
-            || self.at_end && (self.beyond > 0 || now - *self.waiting_since.get_or_insert(now) >= patience)
+            || self.at_end && now - *self.waiting_since.get_or_insert(now) >= patience
     }
 
     /// Whether all that auditd logged during the interruption has been read.

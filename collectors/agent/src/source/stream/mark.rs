@@ -12,6 +12,9 @@ use crate::follow::{Follower, Likeness};
 /// auditd cuts very long records short.
 const COMPARED_BYTES: usize = 1024;
 
+/// A serial further below the highest is not a late event's.
+const MOST_OVERTAKEN: u32 = 1024;
+
 pub type Digest = [u8; 12];
 
 pub fn parse(text: &[u8]) -> Option<Line<'_>> {
@@ -37,23 +40,29 @@ pub struct Mark {
     pub digest: String,
     /// The latest time so far. A record's own is when its call began, which can be long ago.
     pub millis: i64,
-    /// Of the last record from the kernel.
+    /// The highest so far in its boot.
     pub serial: u32,
 }
 
 impl Mark {
+    /// Moves on to `line`, but for the digest.
+    pub fn advance(&mut self, line: &Line) {
+        if let Some(Stamp { millis, serial }) = kernel_stamp(line) {
+            let is_new_boot = millis > self.millis && self.serial.saturating_sub(serial) > MOST_OVERTAKEN;
+            self.serial = if is_new_boot { serial } else { self.serial.max(serial) };
+        }
+        self.millis = self.millis.max(line.stamp.millis);
+    }
+
     pub fn likeness(&self, line: &Line) -> Likeness {
-        if line.stamp.millis > self.millis {
-            return Likeness::Later;
-        }
-        let stamp = kernel_stamp(line);
-        if stamp.is_none_or(|stamp| stamp.serial == self.serial) && hex::encode(digest(line)) == self.digest {
-            return Likeness::Same;
-        }
-        if stamp.is_none_or(|stamp| stamp.serial <= self.serial) {
-            Likeness::Earlier
-        } else {
+        if line.stamp.millis > self.millis
+            || kernel_stamp(line).is_some_and(|stamp| stamp.serial > self.serial)
+        {
             Likeness::Later
+        } else if hex::encode(digest(line)) == self.digest {
+            Likeness::Same
+        } else {
+            Likeness::Earlier
         }
     }
 

@@ -4,6 +4,7 @@
 mod fill;
 mod mark;
 mod serials;
+mod tally;
 #[cfg(test)]
 mod tests;
 
@@ -17,15 +18,12 @@ use sealtrace_events::Line;
 use sealtrace_evidence::{Gap, GapCause};
 use serde::{Deserialize, Serialize};
 use serials::Serials;
+use tally::Tally;
 
 use super::queue::{HANG_UP, OVERRUN, Queue};
 use super::{Item, Positions, Source, SourceKind};
 use crate::error::{Error, Result};
 use crate::follow::Position;
-
-/// How long auditd may take to log a record, and after a boot, to start.
-const LOG_PATIENCE: Duration = Duration::from_secs(2);
-const BOOT_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StreamPosition {
@@ -57,44 +55,6 @@ pub struct Stream {
     gap: Option<Gap>,
 }
 
-/// What has been taken so far.
-#[derive(Default)]
-struct Tally {
-    /// The boot that `serials` belong to.
-    boot: Option<String>,
-    serials: Serials,
-    last: Option<Mark>,
-    /// The last record, until its digest is needed.
-    last_text: Vec<u8>,
-}
-
-impl Tally {
-    fn count(&mut self, line: &Line, is_in_boot: bool, now: impl FnOnce() -> Instant) {
-        match mark::kernel_stamp(line) {
-            Some(stamp) if is_in_boot => self.serials.see(stamp.serial, now),
-            Some(stamp) => self.serials.see_late(stamp.serial),
-            // The kernel drops the few events of auditd's own restart, which its log then lacks as well.
-            None if line.record.is("DAEMON_START") => self.serials.excuse(),
-            None => {}
-        }
-    }
-
-    fn take(&mut self, line: &Line, text: &[u8]) {
-        let last = self.last.get_or_insert_default();
-        last.millis = last.millis.max(line.stamp.millis);
-        last.serial = mark::kernel_stamp(line).map_or(last.serial, |stamp| stamp.serial);
-        text.clone_into(&mut self.last_text);
-    }
-
-    fn mark(&self) -> Option<Mark> {
-        let mut last = self.last.clone()?;
-        if let Some(line) = mark::parse(&self.last_text) {
-            last.digest = hex::encode(mark::digest(&line));
-        }
-        Some(last)
-    }
-}
-
 impl Stream {
     pub fn new(
         kind: SourceKind,
@@ -104,14 +64,8 @@ impl Stream {
         files: &[Position],
         earlier: Option<StreamPosition>,
     ) -> Self {
-        let tally = earlier.map_or_else(Tally::default, |earlier| Tally {
-            serials: Serials::resume(earlier.serial, &earlier.missing, Instant::now()),
-            boot: earlier.boot,
-            last: earlier.last,
-            last_text: Vec::new(),
-        });
-        let fill =
-            tally.last.as_ref().map_or_else(|| Fill::from_start(log, files), |at| Fill::after(log, at));
+        let tally = earlier.map_or_else(Tally::default, Tally::resume);
+        let fill = tally.mark().map_or_else(|| Fill::from_start(log, files), |at| Fill::after(log, &at));
         Self {
             kind,
             log: log.to_owned(),
@@ -166,8 +120,7 @@ impl Stream {
                 return Step::Stirring;
             }
             let is_new_boot = !is_in_boot && self.tally.boot.is_some();
-            let patience = if is_new_boot { BOOT_PATIENCE } else { LOG_PATIENCE };
-            if !is_known && !fill.gives_up_on(mark::kernel_stamp(&line), patience, clock()) {
+            if !is_known && !fill.gives_up_on(mark::kernel_stamp(&line), is_new_boot, clock()) {
                 return self.step_in_log(clock);
             }
             if !fill.is_complete(is_known) {

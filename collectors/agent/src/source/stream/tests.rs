@@ -2,6 +2,7 @@ use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::ops::Range;
 
+use super::fill::BOOT_PATIENCE;
 use super::*;
 
 /// Two records an event. Each boot's times lie after the last one's.
@@ -58,7 +59,7 @@ impl Host {
         let mut positions = Positions::default();
         self.stream.iter().for_each(|stream| stream.note_position(&mut positions));
         let earlier = serde_json::from_slice::<Positions>(&serde_json::to_vec(&positions).unwrap()).unwrap();
-        self.queue = Arc::default();
+        (self.queue, self.now) = (Arc::default(), Instant::now());
         let (queue, log) = (self.queue.clone(), self.path(""));
         self.stream =
             Some(Stream::new(SourceKind::Multicast, queue, &log, boot.to_string(), &[], earlier.stream));
