@@ -51,8 +51,8 @@ class Custody:
 def read(connection: Connection, log_id: str) -> Custody:
     """Malformed entries are passed over: the check of the ledger itself reports them."""
     recorded = _shaped(connection, heads.KIND, log_id, blocks=int, last_id=str)
-    lost = _shaped(connection, LOST, log_id, first=int, last=int, cause=str, hole_sha256=str)
-    losses = cast(list[Loss], list(lost))
+    lost = _shaped(connection, LOST, log_id, first=int, last=int, records=int, hole_sha256=str)
+    losses = cast(list[Loss], [loss for loss in lost if loss.keys() >= Loss.__required_keys__])
     return Custody(
         heads=sorted((head["blocks"], head["last_id"]) for head in recorded),
         losses=losses,
@@ -123,13 +123,12 @@ def _shaped(
     connection: Connection, kind: str, log_id: str | None, /, **shape: type
 ) -> Iterator[dict[str, Any]]:
     for details in entries_of(connection, kind, log_id):
-        if all(_fits(name, details.get(name), wanted) for name, wanted in shape.items()):
+        if all(_fits(details.get(name), wanted) for name, wanted in shape.items()):
             yield details
 
 
-def _fits(name: str, value: Any, wanted: type) -> bool:
-    if type(value) is not wanted:
-        return False
+def _fits(value: object, wanted: type) -> bool:
+    """An `int` must be a count, and a `str` an id or a hash."""
     if wanted is int:
-        return bool(0 <= value < 1 << 63)
-    return name == "cause" or re.fullmatch("[0-9a-f]{64}", value) is not None
+        return type(value) is int and 0 <= value < 1 << 63
+    return isinstance(value, str) and re.fullmatch("[0-9a-f]{64}", value) is not None

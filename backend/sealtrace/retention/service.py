@@ -25,13 +25,10 @@ from sealtrace.ledger.service import newest_of, record
 from sealtrace.progress import Task
 from sealtrace.retention import repository, stretches
 from sealtrace.retention.claims import claims_on
-from sealtrace.retention.freezer import Frozen, frozen, thawed
-from sealtrace.retention.repository import pruned_logs, pruned_spans
+from sealtrace.retention.freezer import Frozen, thawed
 from sealtrace.retention.schemas import Pruned, PrunedLog, Spared
 from sealtrace.retention.stretches import Stretch
 from sealtrace.settings.service import current
-
-__all__ = ["frozen", "prune", "prune_when_due", "pruned_logs", "pruned_spans"]
 
 DAY_SECONDS = 86400
 

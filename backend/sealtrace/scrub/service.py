@@ -11,7 +11,7 @@ from sealtrace.evidence.verification import verify
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import service as ledger
 from sealtrace.ledger.entries import Entry
-from sealtrace.retention.service import frozen
+from sealtrace.retention.freezer import frozen
 from sealtrace.scrub.schemas import ScrubStatus
 from sealtrace.settings import service as settings
 

@@ -14,15 +14,16 @@ from sealtrace.api.app import create_app
 from sealtrace.auth.service import cli_token
 from sealtrace.clock import iso_second
 from sealtrace.errors import BadInput, Conflict, NotFound
-from sealtrace.evidence import commits
-from sealtrace.evidence.repository import logs
+from sealtrace.evidence import repository
+from sealtrace.evidence.repository import logs, move_heads
 from sealtrace.evidence.service import cite
 from sealtrace.folder import DataFolder
 from sealtrace.imports.originals import open_original
 from sealtrace.imports.reports import list_imports
 from sealtrace.ledger.service import entries_of
 from sealtrace.retention import freezer, holds
-from sealtrace.retention.service import frozen, prune, prune_when_due, pruned_spans
+from sealtrace.retention.repository import pruned_spans
+from sealtrace.retention.service import prune, prune_when_due
 from sealtrace.settings.service import change
 
 START = int(time.time()) + 3600
@@ -41,7 +42,11 @@ def host(folder: DataFolder, monkeypatch: pytest.MonkeyPatch) -> Host:
     host = Host(folder)
     for number, sealed in enumerate([day(0), day(101), day(2), 0]):
         with monkeypatch.context() as patch:
-            patch.setattr(commits, "time", SimpleNamespace(time=lambda at=number: day(at)))
+            patch.setattr(
+                repository,
+                "move_heads",
+                lambda connection, moves, _, at=number: move_heads(connection, moves, day(at)),
+            )
             host.close_segment()
             host.send(12, time=sealed * 1_000_000)
     return host
@@ -189,7 +194,7 @@ def test_nothing_is_pruned_while_frozen(
     folder: DataFolder, host: Host, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setattr(freezer, "THAW_WAIT_SECONDS", 0)
-    with frozen(folder):
+    with freezer.frozen(folder):
         prune_when_due(folder, day(20))
         with pytest.raises(Conflict, match="while a backup or a verification runs"):
             prune(folder, now=day(20))
