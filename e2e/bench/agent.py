@@ -35,7 +35,7 @@ def run(scratch: Path) -> str:
     example = ["-p", "sealtrace-signer", "--example", "sealing_speed"]
     command = ["cargo", "run", "--quiet", "--release", *example, "--", busy.log]
     speeds = json.loads(subprocess.check_output(command, cwd=ROOT))
-    sealing, hashing = speeds["sealing"], speeds["sha256"]
+    sealing, hashing = speeds["sealed_per_second"], speeds["sha256_per_second"]
     return (
         f"On {hardware()}.\n\n"
         "| a real agent, over TLS | CPU | peak memory |\n|---|--:|--:|\n"
