@@ -8,6 +8,7 @@ import { SetPasswordPage } from "../people/SetPasswordPage";
 import { SignInPage } from "../people/SignInPage";
 import { usePath } from "../routing/location";
 import { Awaited } from "../ui/feedback";
+import { StaleBanner } from "../ui/StaleBanner";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { Header } from "./Header";
 import { Page } from "./Page";
@@ -34,7 +35,7 @@ function Gate({ first }: { first: Arrival }) {
     setState((old) => ({
       ...old,
       session: latest,
-      refusal: latest.user ? undefined : old.refusal,
+      refusal: old.session.user ? undefined : old.refusal,
     }));
   }, []);
   useEffect(() => {
@@ -76,6 +77,7 @@ function Workspace() {
         Skip to content
       </a>
       <Header />
+      <StaleBanner />
       <main id="main" key={path} className="scroll" tabIndex={-1}>
         <ErrorBoundary>
           <Page path={path} />
