@@ -42,7 +42,8 @@ class Account:
 
 
 def add(connection: sa.Connection, **values: object) -> Account:
-    return Account(*connection.execute(users.insert().values(values).returning(users)).one())
+    added = connection.execute(users.insert().values(values).returning(users.c.id))
+    return by_id(connection, added.scalar_one())
 
 
 def update(connection: sa.Connection, user_id: int, **values: object) -> None:
