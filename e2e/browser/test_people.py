@@ -52,7 +52,6 @@ def test_from_an_invitation_to_being_disabled(page: Page, server: Server) -> Non
 
     expect(page.get_by_role("row", name="cron")).to_be_visible()
     server.api.patch("users/ada", json={"disabled": True}).raise_for_status()
-    page.get_by_role("link", name="Imports", exact=True).click()
     expect(page.get_by_role("heading", name="Sign in to Sealtrace")).to_be_visible()
 
 

@@ -27,7 +27,6 @@ def test_a_lost_session_is_noticed(page: Page, server: Server) -> None:
     sign_in(page, server)
     expect(page.get_by_role("button", name="Choose files")).to_be_visible()
     page.context.clear_cookies()
-    page.get_by_role("link", name="Search", exact=True).click()
     expect(page.get_by_role("heading", name="Sign in to Sealtrace")).to_be_visible()
 
 

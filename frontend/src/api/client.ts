@@ -2,6 +2,7 @@
 import createClient from "openapi-fetch";
 import { refusal, unreachable } from "./problem";
 import type { paths } from "./schema";
+import { noteServerTime } from "./serverClock";
 
 export const { GET, POST, PUT, PATCH, DELETE } = createClient<paths>();
 
@@ -15,6 +16,7 @@ export async function answer<T>(
   request: Promise<{ data?: T; error?: unknown; response: Response }>,
 ): Promise<T> {
   const { data, error, response } = await request.catch(() => Promise.reject(unreachable()));
+  noteServerTime(response);
   if (data === undefined) throw refusal(response.status, error);
   return data;
 }

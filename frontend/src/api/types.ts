@@ -24,5 +24,14 @@ export type User = Schemas["User"];
 export type Invitation = Schemas["Invitation"];
 export type ApiToken = Schemas["ApiToken"];
 export type OidcSetup = Schemas["OidcSetup"];
+export type Verdict = Verification["verdict"];
+export type Finding = Schemas["Finding"];
+export type Host = Schemas["Host"];
+export type HostDetail = Schemas["HostDetail"];
+export type Challenge = Schemas["Challenge"];
+export type Span = Schemas["Span"];
+export type Alert = Schemas["Alert"];
+export type AlertDetail = Schemas["AlertDetail"];
+export type LedgerEntry = Schemas["LedgerEntry"];
 
 export type { Schemas };

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 
-type Outcome<T> = { state: "ready"; value: T } | { state: "failed"; error: Error };
+export type Outcome<T> = { state: "ready"; value: T } | { state: "failed"; error: Error };
 export type Answer<T> = (Outcome<T> | { state: "loading" }) & { retry: () => void };
 export type Question<T> = (signal: AbortSignal) => Promise<T>;
 

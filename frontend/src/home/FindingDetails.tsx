@@ -1,5 +1,5 @@
 import type { Verification } from "../api/types";
-import { toSecond } from "../text/format";
+import { blockSpan, toSecond } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Sentence } from "../text/Sentence";
 import { Facts } from "../ui/layout";
@@ -14,11 +14,7 @@ export function FindingDetails({ finding }: { finding: Verification["findings"][
       <Facts
         of={{
           Host: host && <Logged text={host} />,
-          Blocks:
-            blocks &&
-            (blocks.first === blocks.last
-              ? String(blocks.first)
-              : `${blocks.first} to ${blocks.last}`),
+          Blocks: blocks && blockSpan(blocks),
           Where: segment && (
             <span>
               <Logged text={segment} />

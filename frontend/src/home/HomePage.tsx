@@ -1,6 +1,7 @@
 import { getOverview } from "../api/client";
 import type { Overview } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
+import { valueOf } from "../api/useLive";
 import { AssuranceBadge } from "../events/Proof";
 import { SearchFor } from "../events/SearchFor";
 import { ImportInvitation } from "../imports/ImportInvitation";
@@ -8,6 +9,7 @@ import { count, duration, span } from "../text/format";
 import { Awaited } from "../ui/feedback";
 import { Card, Facts } from "../ui/layout";
 import { useTitle } from "../ui/useTitle";
+import { FleetSummary } from "./FleetSummary";
 import { Leads } from "./Leads";
 import { VerifyCard } from "./VerifyCard";
 import "./home.css";
@@ -15,8 +17,14 @@ import "./home.css";
 export function HomePage() {
   useTitle("Overview");
   const answer = useAnswer(getOverview);
+  const { first, last } = valueOf(answer) ?? {};
   return (
     <div className="page">
+      <header>
+        <h1>Overview</h1>
+        {first && last && <p className="muted">{span(first, last)}</p>}
+      </header>
+      <FleetSummary />
       <Awaited answer={answer} loading="Reading the index…">
         {(overview) =>
           overview.events > 0 ? <Contents overview={overview} /> : <ImportInvitation />
@@ -31,10 +39,6 @@ export function HomePage() {
 function Contents({ overview: { events, first, last, hosts, leads } }: { overview: Overview }) {
   return (
     <>
-      <header>
-        <h1>Overview</h1>
-        {first && last && <p className="muted">{span(first, last)}</p>}
-      </header>
       <Facts
         as="figures"
         of={{

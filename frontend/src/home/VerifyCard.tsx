@@ -1,25 +1,15 @@
 import { useState } from "react";
+import { VERDICTS } from "../alerts/verdicts";
 import { verify } from "../api/client";
 import type { Verification } from "../api/types";
 import { asError } from "../api/useAnswer";
 import { plural } from "../text/format";
 import { Sentence } from "../text/Sentence";
-import { Notice, type Tone } from "../ui/feedback";
+import { Notice } from "../ui/feedback";
 import { Icon } from "../ui/Icon";
 import { Card } from "../ui/layout";
 import { ServerProgress } from "../ui/Progress";
 import { FindingDetails } from "./FindingDetails";
-
-const VERDICTS: Record<Verification["verdict"], { name: string; tone: Tone; meaning: string }> = {
-  intact: { name: "Intact", tone: "good", meaning: "Nothing has changed since it was sealed." },
-  gaps: {
-    name: "Gaps",
-    tone: "warning",
-    meaning: "What was sealed is unchanged, but some events were lost.",
-  },
-  suspicious: { name: "Suspicious", tone: "danger", meaning: "Something needs explaining." },
-  tampered: { name: "Tampered", tone: "danger", meaning: "The evidence is not as it was sealed." },
-};
 
 export function VerifyCard() {
   const [outcome, setOutcome] = useState<Verification | Error | "running">();
@@ -54,7 +44,7 @@ export function VerifyCard() {
   );
 }
 
-function Verdict({
+export function Verdict({
   verification: { verdict, blocks, findings, notes },
 }: {
   verification: Verification;

@@ -4,9 +4,10 @@ import { useAction } from "../api/useAction";
 import { Link } from "../routing/Link";
 import { useUser } from "../shell/session";
 import { Notice } from "../ui/feedback";
+import { Failure, Field, Form, type Typed } from "../ui/forms";
 import { Card } from "../ui/layout";
 import { useTitle } from "../ui/useTitle";
-import { Failure, Field, Form, NewPassword, typedPassword, type Typed } from "./forms";
+import { NewPassword, typedPassword } from "./NewPassword";
 import { ROLES } from "./roles";
 import { TokensCard } from "./TokensCard";
 

@@ -3,10 +3,10 @@ import { getOidc, removeOidc, setOidc } from "../api/people";
 import type { OidcSetup, Role } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { CodeBlock } from "../ui/CodeBlock";
+import { Ask } from "../ui/dialogs";
 import { Awaited } from "../ui/feedback";
+import { Field, type Typed } from "../ui/forms";
 import { Card, Facts } from "../ui/layout";
-import { Ask } from "./dialogs";
-import { Field, type Typed } from "./forms";
 import { ROLE_NAMES } from "./roles";
 
 // Not a comma, which the names of LDAP groups contain.

@@ -2,8 +2,9 @@ import { setPassword } from "../api/people";
 import type { Schemas, Session } from "../api/types";
 import { useAction } from "../api/useAction";
 import logo from "../shell/logo.svg";
+import { Failure, Form } from "../ui/forms";
 import { useTitle } from "../ui/useTitle";
-import { Failure, Form, NewPassword, typedPassword } from "./forms";
+import { NewPassword, typedPassword } from "./NewPassword";
 import { ROLES } from "./roles";
 
 interface Props {

@@ -4,9 +4,9 @@ import type { Session } from "../api/types";
 import { useAction } from "../api/useAction";
 import logo from "../shell/logo.svg";
 import { CodeBlock } from "../ui/CodeBlock";
+import { Failure, Field, Form } from "../ui/forms";
 import { useTitle } from "../ui/useTitle";
 import { leaveForProvider } from "./arrival";
-import { Failure, Field, Form } from "./forms";
 
 interface Props {
   session: Session;

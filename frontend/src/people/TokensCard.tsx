@@ -4,11 +4,11 @@ import type { ApiToken, Role, Schemas } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { useUser } from "../shell/session";
 import { toSecond } from "../text/format";
+import { Ask, ShownOnce } from "../ui/dialogs";
 import { Awaited, Badge } from "../ui/feedback";
+import { Choice, Field, type Typed } from "../ui/forms";
 import { Icon } from "../ui/Icon";
 import { Card } from "../ui/layout";
-import { Ask, ShownOnce } from "./dialogs";
-import { Choice, Field, type Typed } from "./forms";
 import { ROLE_NAMES } from "./roles";
 
 const DAY_SECONDS = 86_400;

@@ -3,11 +3,11 @@ import { addUser, changeUser, getUsers, resetUser } from "../api/people";
 import type { Invitation, Role, User } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { toSecond } from "../text/format";
+import { Ask, ShownOnce } from "../ui/dialogs";
 import { Awaited, Notice } from "../ui/feedback";
+import { Field } from "../ui/forms";
 import { Icon } from "../ui/Icon";
 import { Card } from "../ui/layout";
-import { Ask, ShownOnce } from "./dialogs";
-import { Field } from "./forms";
 import { ROLE_NAMES, ROLES } from "./roles";
 import { UserTable, type Deed } from "./UserTable";
 

@@ -1,4 +1,5 @@
 import type { Direction } from "../api/types";
+import { clause } from "../text/query";
 import { address } from "./location";
 
 export const ORIGIN_KINDS = ["file", "pid", "socket", "event", "node"] as const;
@@ -23,4 +24,16 @@ export function searchLink(query: string): string {
 
 export function importLink(id: string): string {
   return `/imports/${encodeURIComponent(id)}`;
+}
+
+export function hostLink(log: string): string {
+  return `/fleet/${encodeURIComponent(log)}`;
+}
+
+export function alertLink(id: number): string {
+  return `/alerts/${id}`;
+}
+
+export function hostEventsLink(host: string, from?: string, to?: string): string {
+  return address("/search", { query: clause("host.name", host), from, to });
 }

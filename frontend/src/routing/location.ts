@@ -32,3 +32,11 @@ export function amend(changes: Parameters, { replace = true } = {}): void {
   const current = Object.fromEntries(new URLSearchParams(location.search));
   navigate(address(location.pathname, { ...current, ...changes }), { replace });
 }
+
+/** The key of `choices` that a parameter names, if it names one. */
+export function chosen<Key extends string>(
+  choices: Record<Key, unknown>,
+  value: string | null,
+): Key | undefined {
+  return value !== null && Object.hasOwn(choices, value) ? (value as Key) : undefined;
+}

@@ -1,3 +1,4 @@
+import { OpenCount } from "../alerts/OpenCount";
 import type { Permission } from "../api/types";
 import { ImportButton } from "../imports/ImportButton";
 import { Link } from "../routing/Link";
@@ -15,6 +16,10 @@ const SECTIONS: { to: string; name: string; icon: IconName; needs?: Permission }
   { to: "/trace", name: "Trace", icon: "trace" },
   { to: "/diffusion", name: "Diffusion", icon: "diffusion" },
   { to: "/imports", name: "Imports", icon: "logs" },
+  { to: "/fleet", name: "Fleet", icon: "hosts" },
+  { to: "/alerts", name: "Alerts", icon: "bell" },
+  { to: "/ledger", name: "Ledger", icon: "book", needs: "read-ledger" },
+  { to: "/settings", name: "Settings", icon: "sliders", needs: "administer" },
 ];
 
 export function Header() {
@@ -38,6 +43,7 @@ export function Header() {
           >
             <Icon name={icon} />
             {name}
+            {to === "/alerts" && <OpenCount />}
           </Link>
         ))}
       </nav>

@@ -1,11 +1,18 @@
+import { AlertPage } from "../alerts/AlertPage";
+import { AlertsPage } from "../alerts/AlertsPage";
+import { AddHostPage } from "../fleet/AddHostPage";
+import { FleetPage } from "../fleet/FleetPage";
+import { HostPage } from "../fleet/HostPage";
 import { GraphPage } from "../graph/GraphPage";
 import { HomePage } from "../home/HomePage";
 import { ImportsPage } from "../imports/ImportsPage";
 import { ReportPage } from "../imports/ReportPage";
+import { LedgerPage } from "../ledger/LedgerPage";
 import { AccountPage } from "../people/AccountPage";
 import { PeoplePage } from "../people/PeoplePage";
 import { Link } from "../routing/Link";
 import { SearchPage } from "../search/SearchPage";
+import { SettingsPage } from "../settings/SettingsPage";
 import { State } from "../ui/feedback";
 import { Needs } from "./Needs";
 
@@ -16,6 +23,15 @@ export function Page({ path }: { path: string }) {
   if (path === "/imports") return <ImportsPage />;
   if (path === "/account") return <AccountPage />;
   if (path === "/people") return <Needs permission="administer" page={<PeoplePage />} />;
+  if (path === "/fleet") return <FleetPage />;
+  if (path === "/fleet/add") return <Needs permission="administer" page={<AddHostPage />} />;
+  if (path === "/alerts") return <AlertsPage />;
+  if (path === "/ledger") return <Needs permission="read-ledger" page={<LedgerPage />} />;
+  if (path === "/settings") return <Needs permission="administer" page={<SettingsPage />} />;
+  const log = /^\/fleet\/([0-9a-f]{64})$/.exec(path)?.[1];
+  if (log) return <HostPage log={log} />;
+  const alert = /^\/alerts\/(\d{1,15})$/.exec(path)?.[1];
+  if (alert) return <AlertPage id={Number(alert)} />;
   const importId = /^\/imports\/([\w-]+)$/.exec(path)?.[1];
   if (importId) return <ReportPage id={importId} />;
   return (

@@ -42,3 +42,15 @@ export function duration(first: string, last: string): string {
   if (seconds < 48 * 3600) return plural(Math.round(seconds / 3600), "hour");
   return plural(Math.round(seconds / 86400), "day");
 }
+
+/** A length of time for a narrow column: `0.2 s`, `14 min`. */
+export function brief(seconds: number): string {
+  if (seconds < 120) return `${seconds < 10 ? Number(seconds.toFixed(1)) : Math.round(seconds)} s`;
+  if (seconds < 2 * 3600) return `${Math.round(seconds / 60)} min`;
+  if (seconds < 48 * 3600) return `${Math.round(seconds / 3600)} h`;
+  return `${Math.round(seconds / 86400)} d`;
+}
+
+export function blockSpan({ first, last }: { first: number; last: number }): string {
+  return first === last ? String(first) : `${first} to ${last}`;
+}

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { IconButton } from "./IconButton";
 
 /** Our own text, such as a command or audit rules, ready to be copied. Not for logged text. */
-export function CodeBlock({ text }: { text: string }) {
+export function CodeBlock({ text, label = "Copy" }: { text: string; label?: string }) {
   const [copied, setCopied] = useState(false);
   async function copy() {
     await navigator.clipboard.writeText(text);
@@ -16,7 +16,7 @@ export function CodeBlock({ text }: { text: string }) {
         <IconButton
           compact
           icon={copied ? "check" : "copy"}
-          label={copied ? "Copied" : "Copy"}
+          label={copied ? "Copied" : label}
           onClick={() => void copy()}
         />
       )}

@@ -3,13 +3,14 @@ import type { Answer } from "../api/useAnswer";
 import { Sentence } from "../text/Sentence";
 import { Icon, type IconName } from "./Icon";
 
-export type Tone = "neutral" | "accent" | "good" | "warning" | "danger";
+export type Tone = "neutral" | "accent" | "good" | "warning" | "suspect" | "danger";
 
 const NOTICE_ICONS: Record<Tone, IconName> = {
   neutral: "info",
   accent: "info",
   good: "check",
   warning: "alert",
+  suspect: "alert",
   danger: "alert",
 };
 

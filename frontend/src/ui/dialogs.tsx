@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useAction } from "../api/useAction";
-import { CodeBlock } from "../ui/CodeBlock";
+import { CodeBlock } from "./CodeBlock";
 import { Buttons, Dialog, Form, type Typed } from "./forms";
 
 interface AskProps {

@@ -1,7 +1,7 @@
 import { useEffect, useId, useRef, type ComponentProps, type ReactNode } from "react";
 import type { Action } from "../api/useAction";
 import { Sentence } from "../text/Sentence";
-import { Notice } from "../ui/feedback";
+import { Notice } from "./feedback";
 
 /** What was typed into the field of this name. */
 export type Typed = (name: string) => string;
@@ -77,31 +77,6 @@ export function Choice({ label, ...select }: { label: string } & ComponentProps<
       <select id={id} className="input" {...select} />
     </div>
   );
-}
-
-/** The hidden name tells a password manager whose password this is. */
-export function NewPassword({ user }: { user: string }) {
-  const field = { type: "password", autoComplete: "new-password", required: true };
-  return (
-    <>
-      <input hidden readOnly autoComplete="username" value={user} />
-      <Field
-        {...field}
-        label="New password"
-        name="password"
-        minLength={12}
-        hint="At least 12 characters. A few words make a good one."
-      />
-      <Field {...field} label="Once more" name="again" />
-    </>
-  );
-}
-
-export function typedPassword(typed: Typed): string {
-  if (typed("password") !== typed("again")) {
-    throw new Error("The two passwords differ; type them again.");
-  }
-  return typed("password");
 }
 
 interface DialogProps {

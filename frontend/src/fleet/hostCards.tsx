@@ -1,0 +1,100 @@
+import type { HostDetail } from "../api/types";
+import { assurance } from "../events/assurance";
+import { AssuranceBadge } from "../events/Proof";
+import { Link } from "../routing/Link";
+import { hostLink } from "../routing/links";
+import { address } from "../routing/location";
+import { useCan } from "../shell/session";
+import { brief, bytes, count, plural } from "../text/format";
+import { Logged } from "../text/Logged";
+import { Ago, Moment } from "../text/times";
+import { Badge } from "../ui/feedback";
+import { Card, Facts } from "../ui/layout";
+import { clockOffset } from "./status";
+
+export function AgentCard({ host }: { host: HostDetail }) {
+  const { lag_seconds: lag, spool_bytes: spool, spool_limit: limit } = host;
+  const offset = host.clock_offset_seconds;
+  return (
+    <Card title="Agent">
+      <div className="card-body stack">
+        <Facts
+          of={{
+            "Last block": host.last_block_at ? <Ago at={host.last_block_at} /> : "None yet",
+            "Last contact": host.last_contact && <Ago at={host.last_contact} />,
+            Lag: lag !== null && brief(lag),
+            Rate: `${count(host.events_per_second)} events a second`,
+            Stored: `${plural(host.blocks, "block")}, ${bytes(host.stored_bytes)}`,
+            "Spool *": spool !== null && bytes(spool) + (limit ? ` of ${bytes(limit)}` : ""),
+            "Unsent *": host.unshipped_blocks && plural(host.unshipped_blocks, "block"),
+            "Clock offset *": offset !== null && clockOffset(offset),
+            "Source *": host.source && <Logged variant="prose" text={host.source} />,
+            "Version *": host.version && <Logged variant="prose" text={host.version} />,
+          }}
+        />
+        <p className="muted small">* The agent’s own word, which is not signed.</p>
+      </div>
+    </Card>
+  );
+}
+
+export function AssuranceCard({ host }: { host: HostDetail }) {
+  const { log, other_enrolments: others } = host;
+  return (
+    <Card title="Assurance" action={<AssuranceBadge level={host.assurance} />}>
+      <div className="card-body stack">
+        <p>{assurance(host.assurance).meaning}</p>
+        <Facts
+          of={{
+            Enrolled: <Moment at={host.enrolled_at} />,
+            Token: String(host.token_id),
+            Log: <Logged text={log} />,
+            "Same name": others.length > 0 && (
+              <span className="row">
+                {others.map((other) => (
+                  <Link key={other} className="mono" to={hostLink(other)}>
+                    {other.slice(0, 12)}
+                  </Link>
+                ))}
+              </span>
+            ),
+          }}
+        />
+        {useCan("read-ledger") && <Link to={address("/ledger", { log })}>Its ledger entries</Link>}
+      </div>
+    </Card>
+  );
+}
+
+export function RulesCard({ host: { rules, rule_lines: lines } }: { host: HostDetail }) {
+  return (
+    <Card title="Audit rules in force" hint="As the host last sealed them.">
+      <div className="card-body stack">
+        {rules ? (
+          <div className="row">
+            <Badge tone={rules.count ? "neutral" : "warning"}>{plural(rules.count, "rule")}</Badge>
+            {rules.enabled === false && <Badge tone="danger">Auditing is off</Badge>}
+            {rules.locked && <Badge tone="good">Locked until a reboot</Badge>}
+            {rules.locked === false && <Badge>Not locked: root can change them</Badge>}
+            {rules.lost !== null && (
+              <Badge tone={rules.lost ? "warning" : "neutral"}>
+                {plural(rules.lost, "record")} lost by the kernel
+              </Badge>
+            )}
+          </div>
+        ) : (
+          <p className="muted">It has sealed none, so nothing shows what it was set to record.</p>
+        )}
+        {lines.length > 0 && (
+          <ol className="code-block rule-lines" tabIndex={0} aria-label="Rules">
+            {lines.map((line, position) => (
+              <li key={position}>
+                <Logged text={line} />
+              </li>
+            ))}
+          </ol>
+        )}
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,78 @@
+/** Ledger entries in plain words. `{name}` stands for one of the entry's details. */
+import type { LedgerEntry } from "../api/types";
+
+const SENTENCES = new Map(
+  Object.entries({
+    "alert.acknowledge": "Acknowledged alert {alert}: {reason}",
+    "alert.clear": "Cleared alert {alert}, whose cause proved harmless",
+    "alert.raise": "Raised alert {alert} ({verdict}): {message}",
+    "api-token.create": "Made the API token {name} for {user}",
+    "api-token.revoke": "Revoked the API token {name} of {user}",
+    backup: "Began a backup",
+    "backup.finish": "Finished a backup",
+    "channel.add": "Added the channel {name}",
+    "channel.change": "Changed the channel {name}",
+    "channel.remove": "Removed the channel {name}",
+    damaged: "This entry’s bytes cannot be read",
+    diffusion: "Followed the spread of {path}",
+    export: "Downloaded the original of {path}",
+    "hold.add": "Added legal hold {hold}: {reason}",
+    "hold.release": "Released legal hold {hold}: {reason}",
+    "host.challenge": "Sent a challenge",
+    "host.enrol": "Enrolled {host} with token {token}",
+    "host.retire": "Retired {host}: {reason}",
+    "host.revoke": "Revoked the key of {host} from block {from_block}: {reason}",
+    import: "Imported logs",
+    "ledger.key": "Recorded the key that signs this ledger",
+    "log.conflict": "Kept proof that a host signed two blocks with one number",
+    "log.forged": "Kept a block that was signed with the wrong key",
+    "log.head": "Recorded that a log ends after {blocks} blocks",
+    "log.lost": "Recorded that blocks {first} to {last} never arrived",
+    "log.prune": "Deleted blocks {first} to {last}, as retention asks",
+    "maintenance.add": "Added maintenance window {window} for {hosts}: {reason}",
+    "maintenance.end": "Ended maintenance window {window}",
+    "oidc.remove": "Removed single sign-on with {issuer}",
+    "oidc.set": "Set up single sign-on with {issuer}",
+    restore: "Restored the server from a backup",
+    scrub: "Scrubbed the evidence, with the verdict {verdict}",
+    search: "Searched for {query}",
+    "settings.change": "Changed {name} from {old} to {new}",
+    "sign-in": "Signed in by {method} from {address}",
+    "sign-in.fail": "Failed to sign in from {address}",
+    "sign-in.flood": "Failed to sign in {failures} more times",
+    "sign-out": "Signed out",
+    "token.create": "Made enrolment token {token}",
+    "token.revoke": "Revoked enrolment token {token}",
+    trace: "Traced {direction}",
+    "user.add": "Added {user} as {role}",
+    "user.disable": "Disabled the account of {user}",
+    "user.enable": "Enabled the account of {user}",
+    "user.password": "Set the password of {user}",
+    "user.reset": "Reset the password of {user}",
+    "user.role": "Changed the role of {user} from {before} to {role}",
+  }),
+);
+
+export interface Worded {
+  /** Our own words at even places, and the entry's at odd ones. */
+  parts: string[];
+  /** The details that the sentence leaves out. */
+  rest: [name: string, value: string][];
+}
+
+function inWords(value: unknown): string {
+  if (value === null || value === undefined) return "none";
+  if (Array.isArray(value)) return value.map(inWords).join(", ");
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+export function worded({ kind, details }: LedgerEntry): Worded {
+  const template = (SENTENCES.get(kind) ?? "Recorded an entry").split(/\{(\w+)\}/);
+  const used = template.filter((_, place) => place % 2);
+  return {
+    parts: template.map((part, place) => (place % 2 ? inWords(details[part]) : part)),
+    rest: Object.entries(details)
+      .filter(([name, value]) => !used.includes(name) && value !== null && value !== "")
+      .map(([name, value]) => [name, inWords(value)]),
+  };
+}
