@@ -163,7 +163,7 @@ def _store_state(cursor: Cursor, indexer: _engine.Indexer) -> None:
 
 def _reaches(indexer: _engine.Indexer, logs: list[Log]) -> dict[int, Reach]:
     ids = {log.number: log.id for log in logs}
-    return {number: Reach(ids[number], *rest) for number, *rest in indexer.reaches()}
+    return {reach[0]: Reach(ids[reach[0]], *reach[1:]) for reach in indexer.reaches()}
 
 
 def _store_position(cursor: Cursor, before: Position, after: Position) -> None:
