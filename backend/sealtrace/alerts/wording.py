@@ -46,6 +46,7 @@ TITLES = {
     "root-mismatch": "Stored records do not match their seal",
     "more-damage": "Stored evidence is damaged in many places",
     "assurance-mismatch": "Assurance differs from the seals",
+    "host-mismatch": "Log was put under another host's name",
     "damaged-proof": "Kept proof of a host's misconduct is damaged",
     "missing-proof": "Kept proof of a host's misconduct is gone",
     "rewritten": "Stored log differs from what the ledger recorded",

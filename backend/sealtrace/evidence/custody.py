@@ -1,8 +1,7 @@
-"""What the ledger says of a log: its earlier heads, its holes, and the proofs against its host."""
+"""What the ledger says of a log: its host, its earlier heads, its holes, and the proofs kept."""
 
 import json
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict, cast
@@ -11,15 +10,13 @@ from sqlalchemy import Connection
 
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import heads
-from sealtrace.ledger.service import entries_of, newest_of, note, record
+from sealtrace.ledger.service import entries_of, note, record
 
 LOST = "log.lost"
 PRUNED = "log.prune"
 RESTORED_AWAY = "log.restored-away"
 OFFENCES = ("conflict", "forged")
-
-# A restore explains a hole that no receipt vouches for only if the host reports it this soon.
-RESTORE_GRACE_SECONDS = 3600
+_ORIGINS = {"import": "import", "host.enrol": "agent"}
 
 Cause = Literal["host", "restore", "rollback"]
 
@@ -38,6 +35,8 @@ class Loss(TypedDict):
 
 @dataclass(frozen=True)
 class Custody:
+    #: The origin and host that the log began with.
+    beginnings: list[tuple[str, object]]
     heads: list[tuple[int, str]]
     losses: list[Loss]
     holes: set[str]
@@ -54,6 +53,11 @@ def read(connection: Connection, log_id: str) -> Custody:
     lost = _shaped(connection, LOST, log_id, first=int, last=int, records=int, hole_sha256=str)
     losses = cast(list[Loss], [loss for loss in lost if loss.keys() >= Loss.__required_keys__])
     return Custody(
+        beginnings=[
+            (origin, entry.get("host"))
+            for kind, origin in _ORIGINS.items()
+            for entry in entries_of(connection, kind, log_id)
+        ],
         heads=sorted((head["blocks"], head["last_id"]) for head in recorded),
         losses=losses,
         holes={loss["hole_sha256"] for loss in losses} | pruned_holes(connection, log_id),
@@ -71,7 +75,7 @@ def pruned_holes(connection: Connection, log_id: str) -> set[str]:
 
 def known_logs(connection: Connection) -> set[str]:
     """The logs that the ledger has seen come into being, or grow."""
-    made = (_shaped(connection, kind, None, log=str) for kind in ("import", "host.enrol"))
+    made = (_shaped(connection, kind, None, log=str) for kind in _ORIGINS)
     return {entry["log"] for found in made for entry in found}.union(
         heads.recorded_heads(connection)
     )
@@ -109,14 +113,8 @@ def record_proof(folder: DataFolder, log_id: str, proof: dict[str, Any]) -> None
 def _cause(connection: Connection, log_id: str, first: int, end: int) -> Cause:
     if (recorded := heads.recorded_head(connection, log_id)) and recorded[0] > first:
         return "rollback"
-    # Blocks beyond the old server's last receipt were never shipped, so no restore lost them.
-    if (had := had_before_restore(connection, log_id)) > first:
-        return "restore" if end <= had else "host"
-    restore = newest_of(connection, "restore")
-    if restore and restore.details.get("heads", {}).get(log_id) == first:
-        is_recent = time.time() - restore.time / 1e6 < RESTORE_GRACE_SECONDS
-        return "restore" if is_recent else "host"
-    return "host"
+    # Only a receipt shows what the old server had. Blocks beyond it were never shipped.
+    return "restore" if end <= had_before_restore(connection, log_id) else "host"
 
 
 def _shaped(

@@ -75,7 +75,8 @@ class Explainer:
 
     def loss(self, loss: Loss) -> Finding:
         blocks = BlockSpan(first=loss["first"], last=loss["last"])
-        named = f"{name_blocks(blocks)} ({counted(loss['records'], 'record')})"
+        # The count comes from the block after the hole, which an intruder may have sealed.
+        named = f"{name_blocks(blocks)} ({counted(loss['records'], 'record')}, by the host's word)"
         if loss["cause"] == "restore":
             finding = self.finding(
                 "gaps",

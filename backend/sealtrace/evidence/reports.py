@@ -7,6 +7,7 @@ from sealtrace.evidence.findings import Entry, Explainer, span
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import Finding
 from sealtrace.evidence.wording import counted, name_blocks
+from sealtrace.ledger.entries import storable
 
 MAX_LISTED = 100
 
@@ -37,6 +38,12 @@ def findings(explain: Explainer, report: Entry, custody: Custody) -> Iterator[Fi
             f"but its seals say `{'` and `'.join(report['signers'])}`."
         )
         yield explain.tampered("assurance-mismatch", message)
+    if any(beginning != (log.origin, storable(log.host)) for beginning in custody.beginnings):
+        message = (
+            "The database gives this log another host or origin than the ledger recorded "
+            "when it was enrolled or imported."
+        )
+        yield explain.tampered("host-mismatch", message)
     yield from map(explain.damaged_proof, report["damaged_proofs"][:MAX_LISTED])
     for block_id in report["missing_proofs"][:MAX_LISTED]:
         yield explain.missing_proof(*custody.proofs[block_id])

@@ -6,6 +6,7 @@ from math import inf
 
 from sqlalchemy import Connection
 
+from sealtrace.alerts.service import standing
 from sealtrace.clock import moment
 from sealtrace.evidence.models import Log
 from sealtrace.retention import holds
@@ -25,7 +26,14 @@ class Claim:
 
 def claims_on(connection: Connection, log: Log) -> list[Claim]:
     """Pruning asks only here, so another kind of claim, such as a case's, is one more term."""
-    return [*_of_holds(connection, log)]
+    return [*_of_holds(connection, log), *_of_alerts(connection, log)]
+
+
+def _of_alerts(connection: Connection, log: Log) -> Iterator[Claim]:
+    """Blocks that were replaced with stolen keys look sound, and their hole would verify."""
+    verdict, _ = standing(connection).get(log.id, (None, 0))
+    if verdict == "tampered":
+        yield Claim("an open `tampered` alert")
 
 
 def _of_holds(connection: Connection, log: Log) -> Iterator[Claim]:

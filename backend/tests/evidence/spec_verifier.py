@@ -148,11 +148,15 @@ class Verifier:
     def hole(self, hole: bytes) -> None:
         require(h(hole) in self.excused and len(hole) >= 154, "unrecorded-hole")
         tag, version, cause, _, *ends = struct.unpack(">16s2B3Q32s2Q32s32s", hole[:154])
-        require(tag == b"sealtrace hole\0\0" and version == 1 and cause in (1, 2), "unsupported")
+        is_known = tag == b"sealtrace hole\0\0" and version == 1 and cause in (1, 2)
+        require(is_known and ends[3] > ends[0], "unrecorded-hole")
         require(ends[:3] == [self.blocks, self.records, self.last_id], "rewritten")
         blocks, records, last_id, next_key_id = ends[3:]
-        require(blocks > self.blocks and records >= self.records, "broken-link")
-        seals = hole[154:]
+        require(records >= self.records, "broken-link")
+        seals, span, count, at = hole[154:], blocks - self.blocks, 0, 0
+        while at + 425 <= len(seals):
+            count, at = count + 1, at + 425 + 32 * seals[at + 351]
+        require(span <= (count + 1) << 16 and records - self.records <= span << 22, "over-limit")
         while seals:
             header, length = self._seal(seals, with_body=False)
             require(self.blocks <= header.number < blocks, "out-of-sequence")

@@ -16,14 +16,14 @@ from backend.tests.evidence.logs import Host, blocks, verdict_and_alerts
 from sealtrace.alerts.review import list_alerts
 from sealtrace.alerts.service import raise_findings
 from sealtrace.errors import DiskFull, NotFound
-from sealtrace.evidence import custody, service
+from sealtrace.evidence import service
 from sealtrace.evidence.models import Accepted
 from sealtrace.evidence.repository import logs
 from sealtrace.evidence.verification import verify
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import checkpoints, notes
 from sealtrace.ledger.key import server_key
-from sealtrace.ledger.service import entries_of
+from sealtrace.ledger.service import entries_of, record
 from sealtrace.retention.freezer import Frozen
 from sealtrace.retention.service import prune
 from sealtrace.settings.service import change
@@ -118,6 +118,11 @@ def test_a_history_replaced_with_stolen_keys_is_tampered(folder: DataFolder, hos
     checkpoints.publish(folder)
     assert verdict_and_alerts(folder) == ("tampered", ["rewritten"])
 
+    # Each block is sound by itself, yet pruning them would leave a log that verifies.
+    change(folder, {"retention_days": 1})
+    assert prune(folder, now=time.time() + 2 * 86400)["blocks"] == 0
+    assert verdict_and_alerts(folder) == ("tampered", ["rewritten"])
+
 
 def test_a_whole_log_removed_with_its_row_is_tampered(folder: DataFolder, host: Host) -> None:
     shutil.rmtree(host.path)
@@ -132,12 +137,15 @@ def test_a_whole_log_removed_with_its_row_is_tampered(folder: DataFolder, host: 
         ({"head": "{"}, "damaged-head"),
         ({"head": "[]"}, "damaged-head"),
         ({"assurance": "server"}, "assurance-mismatch"),
+        ({"host": "web-2"}, "host-mismatch"),
+        ({"origin": "import"}, "host-mismatch"),
     ],
 )
 def test_an_edited_database_row_is_tampered(
     folder: DataFolder, host: Host, edit: dict[str, str], kind: str
 ) -> None:
     with folder.transaction() as connection:
+        record(connection, "host.enrol", log=host.log, host="web-1")
         connection.execute(logs.update().values(edit))
     assert verdict_and_alerts(folder) == ("tampered", [kind])
 
@@ -183,26 +191,19 @@ def test_unshipped_blocks_deleted_are_suspicious(folder: DataFolder, host: Host)
 
 
 @pytest.mark.parametrize(
-    ("receipt", "hours_later", "expected"),
+    ("receipt", "expected"),
     [
-        (8, 99, ("gaps", ["lost-in-restore"])),
-        (None, 0, ("gaps", ["lost-in-restore"])),
-        (7, 0, ("suspicious", ["lost-blocks"])),
-        (None, 2, ("suspicious", ["lost-blocks"])),
+        (8, ("gaps", ["lost-in-restore"])),
+        (7, ("suspicious", ["lost-blocks"])),
+        # An intruder gains nothing by keeping the receipt back.
+        (None, ("suspicious", ["lost-blocks"])),
     ],
 )
 def test_a_declared_restore_explains_only_the_blocks_that_it_lost(
-    folder: DataFolder,
-    host: Host,
-    monkeypatch: pytest.MonkeyPatch,
-    receipt: int | None,
-    hours_later: int,
-    expected: object,
+    folder: DataFolder, host: Host, receipt: int | None, expected: object
 ) -> None:
     host.seal(3)
     checkpoints.start_epoch(folder, checkpoints.latest(folder).size, heads={host.log: 5})
-    later = time.time() + hours_later * 3600
-    monkeypatch.setattr(custody.time, "time", lambda: later)
     if receipt:
         service.note_lost_by_restore(folder, host.log, receipt)
     host.send_past_hole()
