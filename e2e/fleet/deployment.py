@@ -1,7 +1,6 @@
 """A server with its own TLS key, and a guest that can reach it."""
 
 import shutil
-import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any
 import httpx
 
 from backend.tests.fleet.agents import wait_until
-from backend.tests.support import PATIENCE_SECONDS, Cli, Server, serving
+from backend.tests.support import Cli, Server, serving
 from e2e.guest import HOST, Guest
 
 STATE = "/var/lib/sealtrace-agent"
@@ -65,15 +64,5 @@ def deployment(folder: Path, package: Path) -> Iterator[Deployment]:
         (cli.data / "packages").mkdir()
         for kind in (".deb", ".tgz"):
             shutil.copy(package.with_suffix(kind), cli.data / "packages")
-        trust = ssl.create_default_context(cafile=cli.data / "tls-certificate.pem")
-        with (
-            httpx.Client(
-                base_url=server.api.base_url,
-                headers=server.api.headers,
-                verify=trust,
-                timeout=PATIENCE_SECONDS,
-                trust_env=False,
-            ) as server.api,
-            Guest(folder, reach=[httpx.URL(server.url).port]) as guest,
-        ):
+        with Guest(folder, reach=[httpx.URL(server.url).port]) as guest:
             yield Deployment(cli, server, guest)
