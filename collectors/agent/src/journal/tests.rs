@@ -108,7 +108,8 @@ fn a_failed_write_can_be_repeated() {
 
 #[test]
 fn files_that_are_altered_under_the_agent_are_noticed_once_and_made_anew() {
-    let alterations: [(&str, fn(&Host)); 5] = [
+    type Alteration = fn(&Host);
+    let alterations: [(&str, Alteration); 5] = [
         ("the spool was", |host| fs::remove_dir_all(host.state.spool_path()).unwrap()),
         ("the spool was", |host| fs::write(&files_under(&host.state.spool_path())[0], "").unwrap()),
         ("the signing key", |host| fs::remove_file(host.state.key_path()).unwrap()),

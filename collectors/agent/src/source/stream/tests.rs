@@ -109,7 +109,8 @@ fn the_log_fills_in_for_a_restart_even_if_it_was_rotated() {
 
 #[test]
 fn what_the_log_lacks_is_counted() {
-    let changes: [(fn(&Host), Range<u32>, u64); 3] = [
+    type Change = fn(&Host);
+    let changes: [(Change, Range<u32>, u64); 3] = [
         (|host| fs::remove_file(host.path("")).unwrap(), 0..0, 20),
         (|host| drop(fs::File::create(host.path("")).map(|_| host.log(&events(0, 25..31)))), 25..30, 15),
         // Someone has cut events out of its middle.
