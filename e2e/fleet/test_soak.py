@@ -7,6 +7,7 @@ import json
 import os
 import random
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,13 +25,13 @@ from backend.tests.support import PATIENCE_SECONDS, Cli, serving, trust_in
 from e2e.fleet.chaos import Disk, Fault, Service, inflict
 
 IS_SMOKE = os.environ.get("SEALTRACE_SMOKE") == "1"
-SECONDS = float(os.environ.get("SEALTRACE_SOAK_SECONDS", 10 if IS_SMOKE else 160))
+SECONDS = float(os.environ.get("SEALTRACE_SOAK_SECONDS", 10 if IS_SMOKE else 150))
 SEED = int(os.environ.get("SEALTRACE_SOAK_SEED", 1))
 HOSTS = 2 if IS_SMOKE else 4
 # Beyond the agent's timeouts, except in the smoke test.
 LONGEST_OUTAGE = min(20, SECONDS / 3)
 # Without a reserve, the server meets a disk that is really full.
-SETTINGS = {"challenge_seconds": 5, "min_free_mib": 0}
+SETTINGS = {"challenge_seconds": 5, "challenge_timeout_seconds": 50, "min_free_mib": 0}
 
 
 class Host:
@@ -48,10 +49,11 @@ class Host:
                 self.promises.add((int.from_bytes(receipt[67:75]), receipt[75:107]))
 
     def faults(self) -> list[Fault]:
-        kill = Fault(f"kill -9 {self.name}", self, self.service.killed, 2)
-        return [kill] + [
-            Fault(f"{how} {self.name}", self.cable, partial(self.cable.broken, how), LONGEST_OUTAGE)
-            for how in ("cut", "black-hole")
+        name, cable = self.name, self.cable
+        return [
+            Fault(f"kill -9 {name}", self, self.service.killed, 2),
+            Fault(f"cut {name}", cable, partial(cable.broken, "cut"), LONGEST_OUTAGE / 3),
+            Fault(f"black-hole {name}", cable, partial(cable.broken, "black-hole"), LONGEST_OUTAGE),
         ]
 
     def has_shipped_all(self) -> bool:
@@ -72,13 +74,8 @@ class Fleet:
         ]
         self.cli = Cli(self.disks[0].path / "data")
         with serving(self.cli, "--tls") as first:
-            trust = trust_in(self.cli)
-            options = {"base_url": first.api.base_url, "headers": first.api.headers}
-            self.api = stack.enter_context(
-                httpx.Client(**options, verify=trust, trust_env=False, timeout=PATIENCE_SECONDS)
-            )
-            self.api.patch("settings", json=SETTINGS).raise_for_status()
-            token = self.api.post("hosts/tokens", json={"uses": HOSTS}).json()["token"]
+            first.api.patch("settings", json=SETTINGS).raise_for_status()
+            token = first.api.post("hosts/tokens", json={"uses": HOSTS}).json()["token"]
             self.hosts = []
             for number in range(HOSTS):
                 agent, disk = Agent(folder / f"host{number}"), None if number else self.disks[1]
@@ -86,6 +83,12 @@ class Fleet:
                 cable = stack.enter_context(Cable(first.url).plugged())
                 agent.run("enrol", "--server", cable.url, "--token", token, f"--name=host{number}")
                 self.hosts.append(Host(agent, cable))
+            options = {"base_url": first.api.base_url, "headers": first.api.headers}
+            self.api = stack.enter_context(
+                httpx.Client(
+                    **options, verify=trust_in(self.cli), trust_env=False, timeout=PATIENCE_SECONDS
+                )
+            )
         command = self.cli.command("serve", "--tls", "--listen", first.url.removeprefix("https://"))
         # It cannot start on a full disk.
         self.server = Service(command, folder / "server-errors.txt", "sealtrace: The disk is full")
@@ -152,9 +155,13 @@ def test_a_fleet_under_random_faults(tmp_path: Path) -> None:
         wait_until(lambda: fleet.is_up() and all(host.promises for host in fleet.hosts))
         with fleet.verifying() as findings, ExitStack() as writers:
             for host in fleet.hosts:
-                writers.enter_context(writing(host.agent.log, pause=0.1))
+                writers.enter_context(writing(host.agent.log, pause=0.2))
             inflict(fleet.faults(), SECONDS, random.Random(SEED), fleet.tend)
+        healed = time.monotonic()
         wait_until(fleet.has_settled)
+        print(f"Settled {time.monotonic() - healed:.1f} s after the last fault")
+        challenges = fleet.api.post("hosts/challenges").raise_for_status().json()["challenges"]
+        assert [challenge["status"] for challenge in challenges] == ["passed"] * HOSTS
 
         events = Counter(
             (event["host"]["name"], event["event"]["sequence"])
@@ -162,6 +169,7 @@ def test_a_fleet_under_random_faults(tmp_path: Path) -> None:
         )
         verification = fleet.api.post("verify").raise_for_status().json()
         alerts = fleet.api.get("alerts", params={"status": "all"}).json()["alerts"]
+        fleet.api.close()
         for service in reversed(fleet.services):
             service.stop()
 

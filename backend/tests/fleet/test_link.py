@@ -5,7 +5,6 @@ import shutil
 import ssl
 import subprocess
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,21 +27,19 @@ from backend.tests.fleet.agents import (
     wait_until,
 )
 from backend.tests.fleet.relay import Answer, relaying
-from backend.tests.support import Cli, Server, serving
+from backend.tests.support import Cli, Server
 from sealtrace.ledger import notes
 from sealtrace.ledger.key import KEY_FILE, ServerKey
 
 
-@pytest.fixture(scope="module")
-def cli(tmp_path_factory: pytest.TempPathFactory) -> Cli:
-    return Cli(tmp_path_factory.mktemp("link") / "data")
+@pytest.fixture
+def cli(shared_cli: Cli) -> Cli:
+    return shared_cli
 
 
-@pytest.fixture(scope="module")
-def server(cli: Cli) -> Iterator[Server]:
-    """Shared, as each test has hosts of its own."""
-    with serving(cli) as running:
-        yield running
+@pytest.fixture
+def server(shared_server: Server) -> Server:
+    return shared_server
 
 
 @pytest.fixture

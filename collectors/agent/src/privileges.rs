@@ -28,6 +28,13 @@ impl Account {
         })
     }
 
+    /// The owner of `folder`, if this process is root and the folder is someone else's.
+    pub fn to_become_in(folder: &Path) -> Option<Self> {
+        let owned =
+            fs::metadata(folder).ok().filter(|owned| owned.uid() != 0 && process::geteuid().is_root())?;
+        Some(Self { uid: owned.uid(), gid: owned.gid() })
+    }
+
     fn find_in(accounts: &str, name: &str) -> Option<Self> {
         let id = |text: &str| text.parse().ok().filter(|&id| id != u32::MAX);
         accounts.lines().find_map(|line| match line.split(':').collect::<Vec<_>>()[..] {

@@ -3,35 +3,29 @@
 //! Keys and credential are on disk before the server hears of them. So if its answer is lost, the same
 //! request can be made again, and the server knows it for the same.
 
+mod approach;
 mod token;
 
 use std::fmt;
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
 
-use sealtrace_evidence::{Checkpoint, LogId, Rejection, RunId, SignerKind, sha256};
+use approach::Approach;
+use rustix::thread::CapabilitySet;
+use sealtrace_evidence::{LogId, RunId, SignerKind};
 use sealtrace_signer::{Sealer, Signer, SoftwareSigner};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::Serialize;
 use token::Token;
 
 use crate::arguments;
 use crate::config::Config;
 use crate::error::{Error, OnPath, Result, printable, tell};
 use crate::journal::cannot_seal;
-use crate::ship::{Client, Failure, Request, Target, ed25519, open_receipt};
+use crate::privileges::{Account, confine};
+use crate::ship::{Failure, Target};
 use crate::state::{Endpoint, Identity, KeyFile, Lock, Machine, State};
 
 const HOST_NAME_FILE: &str = "/proc/sys/kernel/hostname";
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
-
-#[derive(Deserialize)]
-struct Answer {
-    name: String,
-    earlier_enrolments: u64,
-    receipt: String,
-}
 
 #[derive(Serialize)]
 pub struct Enrolled {
@@ -62,6 +56,10 @@ pub fn enrol(config: &Config, options: &arguments::Enrol) -> Result<Enrolled> {
     let name = config.name.clone().or(former.as_ref().map(|former| former.name.clone()));
     let approach = Approach::new(config, former.map(|former| former.server), token)?;
 
+    // What root made there the service could not use, and the service could lay links in root's way.
+    if let Some(owner) = Account::to_become_in(&config.state) {
+        confine(Some(owner), CapabilitySet::DAC_READ_SEARCH)?;
+    }
     let (state, _lock) = State::create(&config.state)?;
     state.finish_replacing()?;
     let is_replacing = options.replace && (state.key_path().exists() || state.spool_path().exists());
@@ -111,76 +109,6 @@ pub fn from_token_file(config: &Config, state: &State) -> Result<Enrolled, Failu
     Approach::new(config, None, Token::read(path)?)?.register(config, state, config.name.clone())
 }
 
-/// A server that is not yet known to be the token's.
-struct Approach {
-    server: Endpoint,
-    client: Client,
-    token: Token,
-}
-
-impl Approach {
-    fn new(config: &Config, former: Option<Endpoint>, token: Token) -> Result<Self> {
-        let server =
-            Endpoint { tls_pin: Some(token.tls_pin.clone()), trust: None, ..named_endpoint(config, former)? };
-        Ok(Self { client: Client::new(&server)?, server, token })
-    }
-
-    fn register(self, config: &Config, state: &State, name: Option<String>) -> Result<Enrolled, Failure> {
-        let mut identity = match state.identity()? {
-            Some(identity) if identity.enrolled => return Err(already_enrolled(state, &identity).into()),
-            Some(pending) => pending,
-            None => new_identity(config, state, self.server.clone())?,
-        };
-        self.check_server_key()?;
-        let request = json!({
-            "name": name.map_or_else(host_name, Ok)?,
-            "key_record": identity.key_record,
-            "credential_sha256": hex::encode(sha256(&[identity.credential.as_bytes()])),
-        })
-        .to_string();
-        let request = Request::json("agent/enrol", request.as_bytes(), ANSWER_TIMEOUT);
-        let answer: Answer = self.client.post(request, &self.token.secret, None)?;
-        open_receipt(&answer.receipt, identity.log, &self.token.server_key)
-            .map_err(|rejection| self.not_the_tokens_server("receipt", rejection))?;
-
-        identity.server = Endpoint { trust: self.client.trust(), ..self.server };
-        (identity.enrolled, identity.name, identity.server_key) =
-            (true, answer.name, Some(self.token.server_key));
-        state.save_identity(&identity)?;
-        if answer.earlier_enrolments > 0 {
-            tell(format!(
-                "Another agent has enrolled as {} before; both logs go by that name.",
-                identity.name
-            ));
-        }
-        let Identity { name, log, server, .. } = identity;
-        Ok(Enrolled {
-            server: server.url,
-            name,
-            log,
-            earlier_enrolments: answer.earlier_enrolments,
-            replaced: None,
-        })
-    }
-
-    /// Keeps the secret from a server that plainly has another key. A proxy may pass on only the agents' routes,
-    /// so a missing checkpoint leaves the matter to the receipt.
-    fn check_server_key(&self) -> Result<(), Failure> {
-        let Some(note) = self.client.get_public("checkpoint", ANSWER_TIMEOUT)? else { return Ok(()) };
-        match Checkpoint::open(&note, &self.token.server_key, ed25519) {
-            Ok(_) => Ok(()),
-            Err(rejection) => Err(self.not_the_tokens_server("checkpoint", rejection).into()),
-        }
-    }
-
-    fn not_the_tokens_server(&self, what: &str, rejection: Rejection) -> Error {
-        Error::new(format!(
-            "{} is not the server that made this token (its {what} is void: {rejection}); check the address and the token.",
-            self.client.url
-        ))
-    }
-}
-
 fn named_endpoint(config: &Config, former: Option<Endpoint>) -> Result<Endpoint> {
     if config.server.is_none() && former.is_none() {
         return Err(Error::new("No server is named; add --server URL."));
@@ -217,15 +145,6 @@ fn new_identity(config: &Config, state: &State, server: Endpoint) -> Result<Iden
 fn host_name() -> Result<String> {
     let path = Path::new(HOST_NAME_FILE);
     Ok(fs::read_to_string(path).on("read", path)?.trim().to_owned())
-}
-
-fn already_enrolled(state: &State, identity: &Identity) -> Error {
-    Error::new(format!(
-        "{} is already enrolled as {} at {}; to enrol afresh, add --replace.",
-        state.path().display(),
-        identity.name,
-        identity.server.url
-    ))
 }
 
 impl fmt::Display for Enrolled {

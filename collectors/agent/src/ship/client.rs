@@ -1,5 +1,6 @@
 //! HTTP to the server, and what each kind of failure means for the next attempt.
 
+use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -178,6 +179,9 @@ impl Client {
     fn unreachable(&self, error: ureq::Error) -> Failure {
         let url = &self.url;
         let cause = match &error {
+            ureq::Error::Io(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                "the connection was closed".into()
+            }
             ureq::Error::Io(error) => {
                 if let Some((fault, verifier)) =
                     error.get_ref().and_then(|inner| inner.downcast_ref()).zip(self.verifier.as_ref())
