@@ -1,13 +1,14 @@
 import { useCallback } from "react";
 import { getAlert } from "../api/alerts";
-import { getHosts } from "../api/fleet";
+import { getHost, getTimelines } from "../api/fleet";
 import type { AlertDetail } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { useLive, valueOf } from "../api/useLive";
-import { reaching } from "../fleet/strip/range";
+import type { Period } from "../fleet/strip/geometry";
+import { showing } from "../fleet/strip/range";
 import { StripCard } from "../fleet/strip/StripCard";
 import { Link } from "../routing/Link";
-import { hostEventsLink } from "../routing/links";
+import { hostEventsLink, hostLink } from "../routing/links";
 import { useCan } from "../shell/session";
 import { Advice } from "../text/Advice";
 import { fromDisplay } from "../text/display";
@@ -37,8 +38,7 @@ export function AlertPage({ id }: { id: number }) {
 function Contents({ alert }: { alert: AlertDetail }) {
   const { id, title, verdict, log, acknowledged_at: acknowledgedAt } = alert;
   useTitle(`Alert ${id}: ${title}`);
-  // An import's log can have alerts too, but it has no strip.
-  const isHost = valueOf(useAnswer(getHosts))?.hosts.some((host) => host.log === log);
+  const period = usePeriod(alert);
   const canAcknowledge = useCan("administer") && alert.status === "open";
   return (
     <>
@@ -72,8 +72,8 @@ function Contents({ alert }: { alert: AlertDetail }) {
           </p>
         </Notice>
       )}
-      <Account alert={alert} />
-      {log && isHost && <StripCard log={log} usual={reaching(alert.first_seen, "30d")} />}
+      <Account alert={alert} isOfHost={Boolean(period)} />
+      {log && period && <StripCard log={log} usual={showing(period)} />}
       <div className="columns">
         <div>
           <HistoryCard alert={alert} />
@@ -87,8 +87,28 @@ function Contents({ alert }: { alert: AlertDetail }) {
   );
 }
 
-function Account({ alert }: { alert: AlertDetail }) {
-  const { verdict, host, blocks, after, before } = alert;
+/**
+ * From the alert's first span, which can lie long before it was raised, to its last sighting.
+ * There is none for the server itself or for an import, which have no strip.
+ */
+function usePeriod({ id, log, first_seen, last_seen }: AlertDetail): Period | undefined {
+  const ask = useCallback(
+    async (signal: AbortSignal) => {
+      if (!log) return undefined;
+      const { enrolled_at } = await getHost(log, signal);
+      const { timelines } = await getTimelines({ log, from: enrolled_at }, signal);
+      const own = timelines[0]?.spans.filter(({ alerts }) => alerts.includes(id)) ?? [];
+      return [first_seen, ...own.map(({ start }) => start)].sort()[0];
+    },
+    [id, log, first_seen],
+  );
+  const start = valueOf(useAnswer(ask));
+  return start ? { start, end: last_seen } : undefined;
+}
+
+function Account({ alert, isOfHost }: { alert: AlertDetail; isOfHost: boolean }) {
+  const { verdict, host, log, blocks, after, before } = alert;
+  const isAdmin = useCan("administer");
   return (
     <div className="card account" data-tone={VERDICTS[verdict].tone}>
       <section className="stack" aria-label="What happened">
@@ -115,6 +135,12 @@ function Account({ alert }: { alert: AlertDetail }) {
       <section className="stack" aria-label="What to do">
         <h2>What to do</h2>
         <Advice text={alert.remedy} />
+        {isAdmin && isOfHost && log && (
+          <Link className="row" to={hostLink(log)}>
+            <Icon name="hosts" />
+            Challenge, retire or revoke the host
+          </Link>
+        )}
       </section>
     </div>
   );

@@ -59,7 +59,7 @@ export function AlertsPage() {
         <div className="toolbar row">
           <Segmented
             label="Status"
-            value={status as string}
+            value={status}
             options={Object.entries(STATUSES).map(([value, label]) => ({ value, label }))}
             onChange={(value) => amend({ status: value, offset: null })}
           />

@@ -102,7 +102,7 @@ function Commands({ command, token }: Made) {
         It installs the agent, enrols the host and starts sealing. Copy it now: the token is not
         shown again.
       </p>
-      {command && <CodeBlock text={command} label="Copy the command" />}
+      {command && <CodeBlock text={command} label="Copy the command" prominent />}
       {isLocal && (
         <Notice tone="warning">
           <p>

@@ -69,7 +69,9 @@ function Fleet({ hosts, now }: Schemas["HostList"]) {
   const search = useRef<HTMLInputElement>(null);
   useShortcut("/", () => search.current?.focus());
 
-  const shown = sorted(matching(hosts.filter(GROUPS[group]), text), order, reversed);
+  const warnings = standing?.warnings ?? [];
+  const warned = new Set(warnings.map(({ log }) => log));
+  const shown = sorted(matching(hosts.filter(GROUPS[group]), text), order, reversed, warned);
   // The server lists namesakes next to each other.
   const shared = hosts.filter(({ name }, position) => name === hosts[position + 1]?.name);
   const rate = hosts.reduce((sum, host) => sum + host.events_per_second, 0);
@@ -116,7 +118,7 @@ function Fleet({ hosts, now }: Schemas["HostList"]) {
             hosts={shown}
             now={Date.parse(now)}
             timelines={valueOf(timelines)}
-            warnings={standing?.warnings ?? []}
+            warnings={warnings}
             shared={new Set(shared.map(({ name }) => name))}
             order={order}
             reversed={reversed}

@@ -5,6 +5,7 @@ import { assurance } from "../events/assurance";
 import { Link } from "../routing/Link";
 import { hostLink } from "../routing/links";
 import { address, amend } from "../routing/location";
+import { display } from "../text/display";
 import { brief, bytes, count } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Ago } from "../text/times";
@@ -73,8 +74,8 @@ export function HostTable({ hosts, now, timelines, warnings, shared, order, reve
           return (
             <tr key={log}>
               <td>
-                <Link to={hostLink(log)}>
-                  <Logged variant="prose" text={name} limit={shared.has(name) ? 16 : 26} />
+                <Link to={hostLink(log)} title={display(name)}>
+                  <Logged variant="prose" text={name} limit={shared.has(name) ? 15 : 22} />
                 </Link>
                 {shared.has(name) && <span className="muted small"> {log.slice(0, 6)}</span>}
               </td>

@@ -22,6 +22,13 @@ test("trouble comes first, then the rest as a person would count them", () => {
   expect(names(sorted(HOSTS, "verdict", false))).toBe("stolen quiet late Web9 web10 old");
 });
 
+test("a health warning lifts a host above the well ones, but not above trouble", () => {
+  const hosts = [...HOSTS, host("zoo", { log: "full" })];
+  expect(names(sorted(hosts, "verdict", false, new Set(["full"])))).toMatch(
+    /^stolen quiet late zoo /,
+  );
+});
+
 test("a clock is as wrong behind as ahead, and unknown ones come last either way", () => {
   expect(names(sorted(HOSTS, "clock", false))).toBe("Web9 web10 late old quiet stolen");
   expect(names(sorted(HOSTS, "clock", true))).toBe("web10 Web9 late old quiet stolen");

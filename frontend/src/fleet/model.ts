@@ -53,15 +53,24 @@ export type Order = keyof typeof ORDERS;
 
 const names = new Intl.Collator("en", { numeric: true });
 
-/** Unknown values come last either way, and ties go by name. */
-export function sorted(hosts: Host[], order: Order, reversed: boolean): Host[] {
+/** Unknown values come last either way. Ties go to the `warned` logs, and then by name. */
+export function sorted(
+  hosts: Host[],
+  order: Order,
+  reversed: boolean,
+  warned = new Set<string | null>(),
+): Host[] {
   function compare(one: Host, other: Host): number {
     const [a, b] = [ORDERS[order](one), ORDERS[order](other)];
     if (a === null || b === null) return Number(a === null) - Number(b === null);
     const difference = typeof a === "string" ? names.compare(a, String(b)) : a - Number(b);
     return reversed ? -difference : difference;
   }
-  return hosts.toSorted((one, other) => compare(one, other) || names.compare(one.name, other.name));
+  const calm = ({ log }: Host) => Number(!warned.has(log));
+  return hosts.toSorted(
+    (one, other) =>
+      compare(one, other) || calm(one) - calm(other) || names.compare(one.name, other.name),
+  );
 }
 
 const SHORTEST_ID = 6;

@@ -110,7 +110,7 @@ function Entry({ entry }: { entry: LedgerEntry }) {
       <td className="muted">{time && <Moment at={time} />}</td>
       <td className="unbroken">
         <Link to={address("/ledger", { actor })} title="Show only their entries">
-          <Logged variant="prose" text={actor} limit={28} />
+          <Logged variant="prose" text={actor} limit={22} />
         </Link>
       </td>
       <td>

@@ -5,7 +5,7 @@ const SENTENCES = new Map(
   Object.entries({
     "alert.acknowledge": "Acknowledged alert {alert}: {reason}",
     "alert.clear": "Cleared alert {alert}, whose cause proved harmless",
-    "alert.raise": "Raised alert {alert} ({verdict}): {message}",
+    "alert.raise": "Raised alert {alert}, with the verdict {verdict}",
     "api-token.create": "Made the API token {name} for {user}",
     "api-token.revoke": "Revoked the API token {name} of {user}",
     backup: "Began a backup",

@@ -3,6 +3,7 @@ import { VerdictBadge } from "../alerts/verdicts";
 import { getDiagnosis, getScrub, scrub } from "../api/operations";
 import type { Verification } from "../api/types";
 import { useAction } from "../api/useAction";
+import { useAnswer } from "../api/useAnswer";
 import { useLive, valueOf } from "../api/useLive";
 import { Verdict } from "../home/VerifyCard";
 import { Advice } from "../text/Advice";
@@ -13,7 +14,6 @@ import { Card } from "../ui/layout";
 import { ServerProgress } from "../ui/Progress";
 import { Table } from "../ui/Table";
 
-const DOCTOR_SECONDS = 30;
 const TONES = { failed: "danger", warning: "warning", ok: "good" } as const;
 const WORST_FIRST = Object.keys(TONES);
 
@@ -27,14 +27,15 @@ export function HealthCards() {
 }
 
 function DoctorCard() {
-  const answer = useLive(getDiagnosis, DOCTOR_SECONDS);
+  // Not live: it reads the whole database.
+  const answer = useAnswer(getDiagnosis);
   const action = (
     <button className="button" onClick={answer.retry}>
       Check again
     </button>
   );
   return (
-    <Card title="Doctor" hint="Quick checks of this server." action={action}>
+    <Card title="Doctor" hint="Quick checks of this server, as it was when asked." action={action}>
       <Awaited answer={answer}>
         {({ checks }) => (
           <Table label="Checks" columns={["Result", "Check", "Finding"]} empty="There are none.">

@@ -6,14 +6,14 @@ import { amend } from "../../routing/location";
 import { count, span as timeSpan } from "../../text/format";
 import { Awaited } from "../../ui/feedback";
 import { Card } from "../../ui/layout";
-import { around } from "./geometry";
+import { around, type Period } from "./geometry";
 import { RangeChoice, useTimelines, type Range } from "./range";
 import { whenOf } from "./states";
 import { Axis, Legend, StateName, Strip } from "./Strip";
 
 const LISTED_SPANS = 5;
 
-export function StripCard({ log, usual }: { log: string; usual: Range }) {
+export function StripCard({ log, usual }: { log: string; usual: Range | Period }) {
   const { range, answer } = useTimelines(usual, log);
   const period = valueOf(answer);
   return (

@@ -9,7 +9,7 @@ export const SPAN_STATES: Record<Span["state"], { name: string; meaning: string 
   suspicious: { name: "Suspicious", meaning: "Something here needs explaining." },
   tampered: {
     name: "Tampered",
-    meaning: "Signatures prove that the evidence was interfered with.",
+    meaning: "The evidence was changed, or a block was forged.",
   },
 };
 
