@@ -17,6 +17,8 @@ mod tls;
 mod trust;
 
 use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
 
 pub use client::{Client, Failure, Request};
 pub use inbox::Inbox;
@@ -33,12 +35,15 @@ use crate::enrol;
 use crate::error::{Result, tell};
 use crate::state::{Delivery, Identity, State};
 
+/// A run that ends within this time is gone before a timer's challenge falls due. A longer one must answer.
+const BRIEF_RUN: Duration = Duration::from_secs(20);
+
 pub struct Run {
     /// How many blocks the log has at the start.
     pub sealed: u64,
     /// The kind of source, for the server and for `status`.
     pub source: String,
-    /// Such a run bears failures only for a while, and does not poll: it would be gone before most challenges.
+    /// Such a run bears failures only for a while, and polls only if it lasts.
     pub once: bool,
 }
 
@@ -62,12 +67,14 @@ pub fn start(config: &Config, state: &State, identity: Identity, run: Run) -> Re
         let retry = Retry { state: state.clone(), outbox: outbox.clone(), patience };
         let enrolled = || retry.until_done(|| enrol_now(&config, &state));
         let Some(server) = server.or_else(enrolled).map(Arc::new) else { return };
-        if !run.once {
-            let limit = config.spool_limits().bytes;
-            let poller = Poller::new(server.clone(), state.clone(), outbox.clone(), inbox, run.source, limit);
-            if let Err(error) = spawn("poller", outbox.clone(), || poller.run()) {
-                return outbox.report(error);
-            }
+        let limit = config.spool_limits().bytes;
+        let poller = Poller::new(server.clone(), state.clone(), outbox.clone(), inbox, run.source, limit);
+        let poll = move || {
+            thread::sleep(if run.once { BRIEF_RUN } else { Duration::ZERO });
+            poller.run();
+        };
+        if let Err(error) = spawn("poller", outbox.clone(), poll) {
+            return outbox.report(error);
         }
         let mut shipper = Shipper::new(server, state.clone(), outbox);
         while retry.until_done(|| shipper.send_some()).is_some() {}
