@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from backend.tests.folders import new_folder
 from backend.tests.support import ROOT, Cli, Server, serving
 from sealtrace.folder import DataFolder
 
@@ -21,8 +22,17 @@ def cli(tmp_path: Path) -> Cli:
 
 
 @pytest.fixture
+def local_cli(cli: Cli) -> Cli:
+    """`cli` without a process of its own, which costs a second each time."""
+    from backend.tests.in_process import LocalCli
+
+    return LocalCli(cli.data)
+
+
+@pytest.fixture
 def server(cli: Cli) -> Iterator[Server]:
     """A live server on `cli`'s data folder."""
+    new_folder(cli.data)
     with serving(cli) as running:
         yield running
 
@@ -30,7 +40,7 @@ def server(cli: Cli) -> Iterator[Server]:
 @pytest.fixture
 def folder(cli: Cli) -> Iterator[DataFolder]:
     """`cli`'s data folder, opened by the test itself, for calling services."""
-    with DataFolder(cli.data) as opened:
+    with DataFolder(new_folder(cli.data)) as opened:
         yield opened
 
 

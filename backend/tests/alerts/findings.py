@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from fastapi.testclient import TestClient
 from sqlalchemy import event
 
-from sealtrace.api.app import create_app
-from sealtrace.auth.service import cli_token
 from sealtrace.folder import DataFolder
 from sealtrace.ledger.service import entries_of
 
@@ -41,14 +38,6 @@ def silence(**changes: Any) -> Any:
 def ledger(folder: DataFolder, kind: str) -> list[Any]:
     with folder.reading() as connection:
         return list(entries_of(connection, kind))
-
-
-def admin(folder: DataFolder) -> TestClient:
-    return TestClient(
-        create_app(folder),
-        base_url="http://127.0.0.1/api/v1/",
-        headers={"Authorization": f"Bearer {cli_token(folder)}"},
-    )
 
 
 @contextmanager

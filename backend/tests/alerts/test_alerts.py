@@ -1,7 +1,8 @@
 import pytest
 from sqlalchemy.exc import IntegrityError
 
-from backend.tests.alerts.findings import LOG, NOW, admin, finding, ledger, refusing_writes, silence
+from backend.tests.alerts.findings import LOG, NOW, finding, ledger, refusing_writes, silence
+from backend.tests.in_process import admin
 from sealtrace.alerts import maintenance, raising, repository, review, service
 from sealtrace.alerts.announcing import announce
 from sealtrace.alerts.backlog import MAX_WAITING, RESERVE_BYTES, RESERVE_FILE
@@ -120,7 +121,7 @@ def test_acknowledging_over_http(folder):
     service.raise_findings(folder, [finding(1), finding(2), silence()])
     service.warn(folder, "spool-filling", "The spool is 90% full.", "Mend the link.", LOG, "web-1")
     assert "warnings" not in api.get("alerts").json()
-    assert api.get("warnings").json()["warnings"][0]["host"] == "web-1"
+    assert api.get("alerts?warnings=true").json()["warnings"][0]["host"] == "web-1"
     service.unwarn(folder, "spool-filling", LOG)
     assert api.get("alerts?warnings=true&limit=0").json() == {
         "alerts": [],
@@ -129,7 +130,8 @@ def test_acknowledging_over_http(folder):
         "unstored": [],
         "warnings": [],
     }
-    assert api.post("alerts/1/acknowledge", json={"reason": " \n"}).status_code == 400
+    one = {"alerts": [{"id": 1}]}
+    assert api.post("alerts/acknowledge", json=one | {"reason": " \n"}).status_code == 400
     assert api.get(f"alerts/{10**30}").status_code == 404
     assert api.delete("alerts/1").status_code in (404, 405)
 
@@ -141,7 +143,7 @@ def test_acknowledging_over_http(folder):
     done = api.post("alerts/acknowledge", json=body).json()["alerts"]
     assert {(a["acknowledged_by"], a["reason"]) for a in done} == {("owner", "Power cut.")}
     assert [entry["count"] for entry in ledger(folder, "alert.acknowledge")] == [1, 2]
-    assert api.post("alerts/1/acknowledge", json={"reason": "Again."}).status_code == 409
+    assert api.post("alerts/acknowledge", json=one | {"reason": "Again."}).status_code == 409
 
 
 def test_a_window_covers_its_hosts_from_now_until_it_is_ended(folder):
@@ -178,12 +180,12 @@ def test_a_window_covers_its_hosts_from_now_until_it_is_ended(folder):
             maintenance.add_window(folder, {**request, **wrong}, NOW)
 
 
-def test_the_command_line(cli):
-    with DataFolder(cli.data) as folder:
+def test_the_command_line(local_cli):
+    with DataFolder(local_cli.data) as folder:
         service.raise_findings(folder, [finding(1, message="\x1b[2J"), finding(2)])
-    [alert] = cli.json("alerts", "list")["alerts"]
+    [alert] = local_cli.json("alerts", "list")["alerts"]
     assert (alert["host"], alert["verdict"]) == ("web-1", "gaps")
-    shown = cli.text("alerts", "show", 1)
+    shown = local_cli.text("alerts", "show", 1)
     assert "Still provable: Every stored block." in shown
     assert "\\u001b[2J" in shown
-    assert "alert 1 on web-1" in cli.text("alerts", "acknowledge", "1:2", "--reason", "Seen.")
+    assert "alert 1 on web-1" in local_cli.text("alerts", "acknowledge", "1:2", "--reason", "Seen.")

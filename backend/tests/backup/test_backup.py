@@ -7,11 +7,10 @@ import tarfile
 from hashlib import sha256
 
 import pytest
-from fastapi.testclient import TestClient
 
 from backend.tests.evidence.logs import blocks, flip, segment, vector
+from backend.tests.in_process import admin
 from backend.tests.support import Cli
-from sealtrace.api.app import create_app
 from sealtrace.auth import service as auth
 from sealtrace.auth.repository import credentials
 from sealtrace.backup import archive, declaring, restoring, saving, service
@@ -79,8 +78,7 @@ def test_uploads_during_a_backup_are_left_out_whole(copy, tmp_path):
 
 def test_the_api_streams_a_backup_and_a_broken_one_leaves_nothing(copy, tmp_path):
     with DataFolder(copy) as folder:
-        headers = {"Authorization": f"Bearer {auth.cli_token(folder)}"}
-        api = TestClient(create_app(folder), "http://127.0.0.1/api/v1/", headers=headers)
+        api = admin(folder)
         whole = api.post("backup").content
         with thawed(folder):
             entries = api.get("ledger?kind=backup&actor=owner").json()["entries"]

@@ -13,7 +13,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backend.tests.alerts.findings import NOW, admin, finding
+from backend.tests.alerts.findings import NOW, finding
+from backend.tests.in_process import admin
 from sealtrace.alerts.notices import of_unstored
 from sealtrace.delivery import mail, syslog, targets, webhook
 from sealtrace.delivery.batch import Batch
@@ -185,9 +186,9 @@ def test_secrets_go_in_and_never_come_out(folder, hooks):
     assert SECRET.encode().hex() not in everything.lower()
 
 
-def test_the_command_line_reads_secrets_from_standard_input(cli, hooks):
-    given = f"{hooks.target('/cli')['url']}\n{SECRET}\n".encode()
+def test_the_command_line_reads_secrets_from_standard_input(local_cli, hooks):
+    given = f"{hooks.target('/local_cli')['url']}\n{SECRET}\n".encode()
     flags = ("--webhook", "--url-file", "-", "--secret-file", "-")
-    assert cli.json("channels", "add", "chat", *flags, stdin=given)["has_secret"]
-    hooks.statuses["/cli"] = 500
-    assert "HTTP 500" in cli.text("channels", "test", "chat", code=2)
+    assert local_cli.json("channels", "add", "chat", *flags, stdin=given)["has_secret"]
+    hooks.statuses["/local_cli"] = 500
+    assert "HTTP 500" in local_cli.text("channels", "test", "chat", code=2)

@@ -83,13 +83,13 @@ def test_a_fleet_is_checked_for_silence_clocks_channels_and_files(folder, monkey
         ("server-key", "ledger", 1),
     ],
 )
-def test_damage_is_named_once(cli, name, failing, code):
-    with DataFolder(cli.data) as folder:
+def test_damage_is_named_once(local_cli, name, failing, code):
+    with DataFolder(local_cli.data) as folder:
         publish(folder)
-    (cli.data / name).write_bytes(b"junk" * 100)
-    assert failures(cli.json("doctor", code=code)) == [failing]
+    (local_cli.data / name).write_bytes(b"junk" * 100)
+    assert failures(local_cli.json("doctor", code=code)) == [failing]
 
 
-def test_a_missing_folder_is_not_made(cli):
-    assert "no data folder" in cli.text("doctor")
-    assert not cli.data.exists()
+def test_a_missing_folder_is_not_made(local_cli):
+    assert "no data folder" in local_cli.text("doctor")
+    assert not local_cli.data.exists()

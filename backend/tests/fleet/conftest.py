@@ -5,7 +5,15 @@ import pytest
 
 from backend.tests.fleet.agents import Agent
 from backend.tests.fleet.simulated import Host, Site, running_site
+from backend.tests.folders import new_folder
 from backend.tests.support import Cli, Server, serving
+from sealtrace.evidence import commits
+
+
+@pytest.fixture(autouse=True)
+def no_gathering(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Simulated hosts take turns, so each commit would wait for others in vain."""
+    monkeypatch.setattr(commits, "GATHER_SECONDS", 0)
 
 
 @pytest.fixture
@@ -24,7 +32,7 @@ def agent(tmp_path: Path, server: Server) -> Agent:
 
 @pytest.fixture(scope="module")
 def shared_cli(tmp_path_factory: pytest.TempPathFactory) -> Cli:
-    return Cli(tmp_path_factory.mktemp("shared") / "data")
+    return Cli(new_folder(tmp_path_factory.mktemp("shared") / "data"))
 
 
 @pytest.fixture(scope="module")

@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import httpx
-from fastapi.testclient import TestClient
 
+from backend.tests.folders import new_folder
+from backend.tests.in_process import admin
 from sealtrace import _engine
-from sealtrace.api.app import create_app
-from sealtrace.auth.service import cli_token
-from sealtrace.fleet import saving, watchdog
+from sealtrace.fleet import polls, saving, watchdog
 from sealtrace.fleet.live import Clock, Fleet
 from sealtrace.folder import DataFolder
 
@@ -68,7 +67,7 @@ class Observer:
         return sorted(alert["kind"] for alert in listed if alert["log"] in (self.log, None))
 
     def warnings(self) -> list[str]:
-        listed = self.api.get("warnings").json()["warnings"]
+        listed = self.api.get("alerts?limit=0&warnings=true").json()["warnings"]
         return sorted(warning["kind"] for warning in listed if warning["log"] in (self.log, None))
 
     def assert_calm(self) -> None:
@@ -104,7 +103,7 @@ def seconds_of(time: str) -> float:
 
 class Site:
     def __init__(self, path: Path) -> None:
-        self.path, self.clock = path, MovedClock()
+        self.path, self.clock = new_folder(path), MovedClock()
         self.hosts: list[Host] = []
         self.start()
 
@@ -115,12 +114,7 @@ class Site:
         for host in self.fleet.hosts():
             host.excused_until += self.clock.steady() - self.fleet.clock.steady()
         self.fleet.clock = self.clock
-        client = TestClient(
-            create_app(self.folder),
-            "http://testserver/api/v1/",
-            headers={"Authorization": f"Bearer {cli_token(self.folder)}"},
-        )
-        self.api = self._resources.enter_context(client)
+        self.api = self._resources.enter_context(admin(self.folder, "testserver"))
         watchdog.watch(self.folder)
 
     def stop(self) -> None:
@@ -241,12 +235,10 @@ class Host:
         return answer
 
     def poll(self, **fields: object) -> httpx.Response:
-        self._polled_at = self.site.clock.elapsed
-        request = {"time": self._time(), "blocks": len(self.spool), "checkpoint": self.checkpoint}
         return self.site.post(
             "agent/poll",
             self.credential,
-            json=request | self.report | fields,
+            json=self._next_poll() | fields,
             headers={"Sealtrace-Receipt": self.receipt},
         )
 
@@ -257,14 +249,21 @@ class Host:
         if not (self.is_running and self.is_connected and server_is_up):
             return
         # A held poll would be answered at once.
-        is_challenged = self.answers and self.site.fleet.host(self.sealer.log_id).challenge
-        if is_challenged or elapsed - self._polled_at >= POLL_SECONDS:
-            news = self.poll().raise_for_status().json()
+        live = self.site.fleet.host(self.sealer.log_id)
+        if (self.answers and live.challenge) or elapsed - self._polled_at >= POLL_SECONDS:
+            # These are thousands, and HTTP would be most of their cost.
+            arguments = self.site.folder, live, self._next_poll(), self.receipt
+            news = self.site.api.portal.call(polls.poll, *arguments)
             self.checkpoint = news["checkpoint"] or self.checkpoint
             if news["challenge"] and self.answers:
                 self.seal(lifecycle(CHALLENGE, bytes.fromhex(news["challenge"])))
         if self.acknowledged < len(self.spool):
             self.ship()
+
+    def _next_poll(self) -> dict[str, object]:
+        self._polled_at = self.site.clock.elapsed
+        request = {"time": self._time(), "blocks": len(self.spool), "checkpoint": self.checkpoint}
+        return request | self.report
 
     def _time(self) -> int:
         return int((self.site.clock.at_start + self.site.clock.elapsed + self.clock_offset) * 1e6)

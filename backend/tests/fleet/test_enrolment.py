@@ -19,20 +19,22 @@ def newest_token(site: Site) -> Any:
     return site.api.get("hosts/tokens").json()["tokens"][0]
 
 
-def test_a_hosts_life_on_the_command_line(cli: Cli, stranger: Agent) -> None:
-    token = cli.json("hosts", "token", "--note", "the web tier")["token"]
+def test_a_hosts_life_on_the_command_line(local_cli: Cli, stranger: Agent) -> None:
+    token = local_cli.json("hosts", "token", "--note", "the web tier")["token"]
     name = socket.gethostname()
-    with serving(cli) as server:
+    with serving(local_cli) as server:
         stranger.run("enrol", "--server", f"{server.url}/", SEALTRACE_ENROL_TOKEN=token)
         stranger.once()
-        assert "1 host: 1 stopped." in cli.text("hosts", "list")
-    assert "used-up  1 of 1" in cli.text("hosts", "tokens")
-    assert "No server is running" in cli.refusal("hosts", "challenge", "--all")
-    assert "retired by local:" in cli.text("hosts", "revoke", name, "--retire", "--reason", "sold")
-    shown = cli.text("hosts", "show", name)
+        assert "1 host: 1 stopped." in local_cli.text("hosts", "list")
+    assert "used-up  1 of 1" in local_cli.text("hosts", "tokens")
+    assert "No server is running" in local_cli.refusal("hosts", "challenge", "--all")
+    assert "retired by local:" in local_cli.text(
+        "hosts", "revoke", name, "--retire", "--reason", "sold"
+    )
+    shown = local_cli.text("hosts", "show", name)
     assert all(fact in shown for fact in (stranger.status()["log"], "software", "(sold)"))
 
-    stored = b"".join(path.read_bytes() for path in cli.data.rglob("*") if path.is_file())
+    stored = b"".join(path.read_bytes() for path in local_cli.data.rglob("*") if path.is_file())
     for secret in (token.split(".")[1], stranger.identity["credential"]):
         assert secret.encode() not in stored
         assert bytes.fromhex(secret) not in stored

@@ -159,22 +159,22 @@ def test_a_round_that_fails_leaves_nothing_and_is_done_again(folder, clean, monk
     assert answers(folder) == clean
 
 
-def test_a_broken_index_is_named_and_rebuilt(cli, sample):
-    cli.run("import", sample("diffusion-cp"))
-    before = cli.json("diffusion", "/secret.txt")
-    (file,) = cli.data.glob("index/*/index.duckdb")
+def test_a_broken_index_is_named_and_rebuilt(local_cli, sample):
+    local_cli.run("import", sample("diffusion-cp"))
+    before = local_cli.json("diffusion", "/secret.txt")
+    (file,) = local_cli.data.glob("index/*/index.duckdb")
     file.write_bytes(b"junk" * 5000)
-    assert "sealtrace reindex" in cli.refusal("search")
-    cli.run("reindex")
-    assert cli.json("diffusion", "/secret.txt") == before
+    assert "sealtrace reindex" in local_cli.refusal("search")
+    local_cli.run("reindex")
+    assert local_cli.json("diffusion", "/secret.txt") == before
 
 
-def test_an_index_of_another_version_is_rebuilt_unasked(cli, sample):
-    cli.run("import", sample("diffusion-cp"))
-    (current,) = (cli.data / "index").iterdir()
+def test_an_index_of_another_version_is_rebuilt_unasked(local_cli, sample):
+    local_cli.run("import", sample("diffusion-cp"))
+    (current,) = (local_cli.data / "index").iterdir()
     current.rename(current.with_name("v0"))
-    assert cli.json("search", "--count") == {"count": 493}
-    assert list((cli.data / "index").iterdir()) == [current]
+    assert local_cli.json("search", "--count") == {"count": 493}
+    assert list((local_cli.data / "index").iterdir()) == [current]
 
 
 def test_a_reindex_of_damaged_evidence_keeps_the_old_index(folder, sample):

@@ -5,25 +5,17 @@ from base64 import b64decode
 from hashlib import sha256
 
 import pytest
-from fastapi.testclient import TestClient
 
-from backend.tests.support import Cli
+from backend.tests.in_process import LocalCli, admin
 from sealtrace.actor import acting_as
-from sealtrace.api.app import create_app
-from sealtrace.auth.service import cli_token
 from sealtrace.evidence.repository import logs
 from sealtrace.evidence.service import add_agent_log
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import audit, checkpoints, merkle, notes
+from sealtrace.ledger import checkpoints, heads, merkle, notes
 from sealtrace.ledger.ed25519 import PublicKey
 from sealtrace.ledger.service import entries_of, note, record
 
 LINE = b"type=USER_LOGIN msg=audit(1700000000.000:1): pid=1 uid=0 msg='res=success'\n"
-
-
-def client(folder):
-    headers = {"Authorization": f"Bearer {cli_token(folder)}"}
-    return TestClient(create_app(folder), "http://127.0.0.1/api/v1/", headers=headers)
 
 
 def test_an_entry_is_undone_with_its_transaction_and_an_idle_server_adds_none(written):
@@ -45,7 +37,7 @@ def test_a_head_is_recorded_once_and_never_backwards(folder):
         checkpoints.publish(folder)
     with folder.reading() as connection:
         assert [head["blocks"] for head in entries_of(connection, "log.head", log.id)] == [3, 5]
-        assert audit.recorded_heads(connection) == {log.id: (5, log.last_id)}
+        assert heads.recorded_heads(connection) == {log.id: (5, log.last_id)}
 
 
 def test_entries_are_filtered_and_paged(written):
@@ -53,7 +45,7 @@ def test_entries_are_filtered_and_paged(written):
         with acting_as("user:ada (token 3)"):
             note(folder, "host.revoke", log="ab" * 32)
             note(folder, "log.head", log="ab" * 32)
-        api = client(folder)
+        api = admin(folder)
 
         def numbers(**wanted):
             return [entry["number"] for entry in api.get("ledger", params=wanted).json()["entries"]]
@@ -73,7 +65,7 @@ def test_entries_are_filtered_and_paged(written):
 
 
 def test_an_import_and_its_export_can_be_proved_to_a_stranger(folder):
-    api = client(folder)
+    api = admin(folder)
     (file,) = api.post("imports", files={"files": ("audit.log", LINE)}).json()["files"]
     first = notes.parse(api.get("checkpoint", headers={"Authorization": ""}).content)
     assert api.get(f"files/{file['id']}/original").content == LINE
@@ -102,7 +94,7 @@ def test_an_import_and_its_export_can_be_proved_to_a_stranger(folder):
 def test_hostile_text_stays_on_its_line(written):
     with DataFolder(written) as folder, acting_as("user:a b\n"):
         note(folder, "sign-in", name='x" admin=true\n\x1b[2J\u202e\udcff' + "y" * 20_000)
-    done = Cli(written).run("ledger", "list", "--limit", 1)
+    done = LocalCli(written).run("ledger", "list", "--limit", 1)
     (line,) = done.stdout.decode().splitlines()
     assert line.isascii() and line.isprintable() and len(line) < 17_000
     assert 'name="x\\" admin=true\\n' in line

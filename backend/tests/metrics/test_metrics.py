@@ -2,7 +2,8 @@ import re
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from backend.tests.alerts.findings import LOG, admin, finding
+from backend.tests.alerts.findings import LOG, finding
+from backend.tests.in_process import admin
 from backend.tests.support import ROOT
 from sealtrace.alerts import service
 from sealtrace.delivery.service import add_channel

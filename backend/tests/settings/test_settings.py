@@ -1,8 +1,6 @@
 import pytest
-from fastapi.testclient import TestClient
 
-from sealtrace.api.app import create_app
-from sealtrace.auth.service import cli_token
+from backend.tests.in_process import admin
 from sealtrace.errors import BadInput
 from sealtrace.folder import DataFolder
 from sealtrace.settings import service
@@ -37,8 +35,7 @@ def test_a_bad_value_is_refused_by_name(name, values):
 
 def test_changes_are_all_or_none_and_recorded_and_kept(tmp_path):
     with DataFolder(tmp_path / "data") as folder:
-        headers = {"Authorization": f"Bearer {cli_token(folder)}"}
-        api = TestClient(create_app(folder), "http://127.0.0.1/api/v1/", headers=headers)
+        api = admin(folder)
         refused = api.patch("settings", json={"scrub_hours": 2, "silence_seconds": 0})
         assert (refused.status_code, refused.json()["setting"]) == (400, "silence_seconds")
         changes = {"scrub_hours": 24, "public_url": "https://[::1]:8470/"}
@@ -49,7 +46,7 @@ def test_changes_are_all_or_none_and_recorded_and_kept(tmp_path):
         assert service.current(folder) == changed
 
 
-def test_the_command_line(cli):
-    assert "from 1 to 8760" in cli.refusal("settings", "set", "scrub_hours", "1d")
-    assert not cli.data.exists()
-    assert "is now 90" in cli.text("settings", "set", "retention_days", 90)
+def test_the_command_line(local_cli):
+    assert "from 1 to 8760" in local_cli.refusal("settings", "set", "scrub_hours", "1d")
+    assert not local_cli.data.exists()
+    assert "is now 90" in local_cli.text("settings", "set", "retention_days", 90)
