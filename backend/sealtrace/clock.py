@@ -13,6 +13,11 @@ def iso_second(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
+def iso_millisecond(seconds: float) -> str:
+    time = datetime.fromtimestamp(seconds, UTC)
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def seconds(duration: str) -> int:
     """The `type` of a command's argument."""
     if found := re.fullmatch("([0-9]{1,9})([smhd])", duration):

@@ -2,6 +2,8 @@
 
 import errno
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class SealtraceError(Exception):
@@ -78,6 +80,16 @@ def explain(error: BaseException) -> SealtraceError | None:
     if "duckdb" in type(error).__module__:
         return _explain_duckdb_error(error)
     return None
+
+
+@contextmanager
+def despite_the_disk() -> Iterator[None]:
+    """Go on after a failure of the machine, but not after a bug."""
+    try:
+        yield
+    except Exception as error:
+        if explain(error) is None:
+            raise
 
 
 def _explain_system_error(error: OSError) -> SealtraceError:

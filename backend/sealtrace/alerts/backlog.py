@@ -15,7 +15,7 @@ from typing_extensions import TypedDict
 from sealtrace.alerts import changes
 from sealtrace.alerts.changes import Change
 from sealtrace.alerts.raising import identity
-from sealtrace.errors import explain
+from sealtrace.errors import despite_the_disk, explain
 from sealtrace.evidence.schemas import VERDICTS, Finding
 from sealtrace.folder import DataFolder
 
@@ -46,16 +46,12 @@ class Backlog:
         """Never fails for a fault of the disk or the database."""
         busy = {changes.group(change) for change in self._waiting}
         # Callers repeat themselves every second, which must not take the writers' turn.
-        try:
-            with self._folder.reading() as connection:
-                asked = [
-                    change
-                    for change in asked
-                    if changes.group(change) in busy or changes.is_news(connection, change)
-                ]
-        except Exception as error:
-            if explain(error) is None:
-                raise
+        with despite_the_disk(), self._folder.reading() as connection:
+            asked = [
+                change
+                for change in asked
+                if changes.group(change) in busy or changes.is_news(connection, change)
+            ]
         if asked:
             self.store(asked)
 
@@ -104,9 +100,7 @@ class Backlog:
             if len(raised) >= MAX_WAITING and _rank(change) <= worst:
                 return False
             self._unannounced.append(finding)
-        elif len(own) >= 2 * MAX_WAITING or (
-            own and own[-1]["action"] != "raise" and own[-1]["key"] == change["key"]
-        ):
+        elif len(own) >= 2 * MAX_WAITING or (own and own[-1]["action"] != "raise"):
             return False
         self._waiting = [*self._waiting, change]
         return True

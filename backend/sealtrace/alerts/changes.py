@@ -19,7 +19,6 @@ class Raise(TypedDict):
 class Settle(TypedDict):
     action: Literal["clear", "end"]
     at: float
-    key: str | None
     log: str | None
     kind: str
     explanation: str
@@ -38,14 +37,14 @@ def group(change: Change) -> tuple[str | None, str]:
 def is_news(connection: Connection, change: Change) -> bool:
     if change["action"] == "raise":
         return not raising.is_known(connection, change["finding"], change["key"])
-    return bool(settling.unsettled(connection, *group(change), change["key"]))
+    return bool(settling.unsettled(connection, *group(change)))
 
 
 def apply(connection: Connection, change: Change) -> None:
     if change["action"] == "raise":
         raising.add(connection, change["finding"], change["key"], change["at"])
     else:
-        found = settling.unsettled(connection, *group(change), change["key"])
+        found = settling.unsettled(connection, *group(change))
         harmless = change["action"] == "clear"
         settling.settle(
             connection, found, harmless, change["explanation"], change["before"], change["at"]

@@ -2,18 +2,15 @@ import time
 
 from fastapi import APIRouter
 
-from sealtrace.alerts import maintenance, review, service
+from sealtrace.alerts import maintenance, review
 from sealtrace.alerts.schemas import (
     DEFAULT_ALERTS,
     AcknowledgedAlerts,
     AcknowledgeManyRequest,
-    AcknowledgeRequest,
     AlertDetail,
     AlertFilter,
     AlertList,
     MaintenanceWindow,
-    SeenAlert,
-    WarningList,
     WindowList,
     WindowRequest,
 )
@@ -53,7 +50,7 @@ def list_alerts(
 def acknowledge_alerts(
     folder: Folder, _: CanAdminister, body: AcknowledgeManyRequest
 ) -> AcknowledgedAlerts:
-    """Acknowledge several open alerts for one reason: all of them, or none."""
+    """Acknowledge open alerts for one reason: all of them, or none."""
     return review.acknowledge(folder, body["alerts"], body["reason"], time.time())
 
 
@@ -61,22 +58,6 @@ def acknowledge_alerts(
 def show_alert(folder: Folder, _: CanReadFleet, alert: int, offset: int = 0) -> AlertDetail:
     """An alert, with its history and deliveries. `offset` skips the newest occurrences."""
     return review.show_alert(folder, alert, offset)
-
-
-@router.post("/alerts/{alert}/acknowledge")
-def acknowledge_alert(
-    folder: Folder, _: CanAdminister, alert: int, body: AcknowledgeRequest
-) -> AlertDetail:
-    """Acknowledge an open alert. It is kept, and a later occurrence opens a new one."""
-    seen = SeenAlert(id=alert, count=body.get("count"))
-    review.acknowledge(folder, [seen], body["reason"], time.time())
-    return review.show_alert(folder, alert)
-
-
-@router.get("/warnings")
-def list_warnings(folder: Folder, _: CanReadFleet) -> WarningList:
-    """The health warnings that stand now."""
-    return {"warnings": service.warnings(folder)}
 
 
 @router.get("/maintenance")

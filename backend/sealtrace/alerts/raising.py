@@ -1,12 +1,11 @@
 """Puts a finding into the alert of its log and kind."""
 
-from datetime import datetime
-
 from sqlalchemy import Connection
 
 from sealtrace.alerts import notices, repository
 from sealtrace.alerts.repository import StoredAlert, alerts, in_group, occurrences
 from sealtrace.alerts.schemas import Action
+from sealtrace.clock import moment
 from sealtrace.delivery import outbox
 from sealtrace.delivery.schemas import Event
 from sealtrace.evidence.schemas import VERDICTS, Finding
@@ -25,10 +24,8 @@ def identity(finding: Finding, key: str | None) -> str:
 
 
 def time_span(finding: Finding) -> dict[str, float | None]:
-    def seconds(iso: str | None) -> float | None:
-        return datetime.fromisoformat(iso).timestamp() if iso else None
-
-    return {"starts": seconds(finding["after"]), "ends": seconds(finding["before"])}
+    times = {"starts": finding["after"], "ends": finding["before"]}
+    return {column: moment(time) if time else None for column, time in times.items()}
 
 
 def is_known(connection: Connection, finding: Finding, key: str | None) -> bool:

@@ -1,7 +1,5 @@
 """What people do with alerts: list them, read one, and acknowledge them."""
 
-from datetime import UTC, datetime
-
 from sqlalchemy import Connection
 
 from sealtrace.actor import current_actor
@@ -21,6 +19,7 @@ from sealtrace.alerts.schemas import (
     SeenAlert,
 )
 from sealtrace.alerts.wording import bounded, checked_reason, title
+from sealtrace.clock import iso_millisecond
 from sealtrace.delivery import outbox
 from sealtrace.errors import BadInput, Conflict, NotFound
 from sealtrace.evidence.schemas import VERDICTS, Verdict
@@ -88,7 +87,7 @@ def show_alert(folder: DataFolder, number: int, offset: int = 0) -> AlertDetail:
             "occurrences": [
                 Occurrence(
                     finding=occurrence.finding,
-                    seen_at=_time(occurrence.seen_at),
+                    seen_at=iso_millisecond(occurrence.seen_at),
                     count=occurrence.folded or 1,
                     state=occurrence.state,
                     explanation=occurrence.explanation,
@@ -97,7 +96,7 @@ def show_alert(folder: DataFolder, number: int, offset: int = 0) -> AlertDetail:
             ],
             "more_occurrences": len(found) > LISTED_OCCURRENCES,
             "history": [
-                HistoryEntry(at=_time(r.at), action=r.action, actor=r.actor, note=r.note)
+                HistoryEntry(at=iso_millisecond(r.at), action=r.action, actor=r.actor, note=r.note)
                 for r in connection.execute(past)
             ],
             "deliveries": outbox.deliveries(connection, notices.subject(number)),
@@ -172,15 +171,10 @@ def _shown(alert: StoredAlert) -> Alert:
         remedy=finding["remedy"],
         status=alert.status,
         count=alert.occurred,
-        first_seen=_time(alert.first_seen),
-        last_seen=_time(alert.last_seen),
-        ended_at=_time(alert.ended_at) if alert.ended_at else None,
-        acknowledged_at=_time(alert.acknowledged_at) if alert.acknowledged_at else None,
+        first_seen=iso_millisecond(alert.first_seen),
+        last_seen=iso_millisecond(alert.last_seen),
+        ended_at=iso_millisecond(alert.ended_at) if alert.ended_at else None,
+        acknowledged_at=iso_millisecond(alert.acknowledged_at) if alert.acknowledged_at else None,
         acknowledged_by=alert.acknowledged_by,
         reason=alert.reason,
     )
-
-
-def _time(seconds: float) -> str:
-    moment = datetime.fromtimestamp(seconds, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -95,17 +95,6 @@ class AlertList(TypedDict):
     warnings: NotRequired[list[HealthWarning]]
 
 
-class WarningList(TypedDict):
-    warnings: list[HealthWarning]
-
-
-class AcknowledgeRequest(TypedDict):
-    """With `count`, the request is refused if the alert has more occurrences than that."""
-
-    reason: str
-    count: NotRequired[int | None]
-
-
 class SeenAlert(TypedDict):
     id: int
     count: NotRequired[int | None]

@@ -46,11 +46,10 @@ def clear(
     kind: str,
     explanation: str,
     *,
-    key: str | None = None,
     now: float | None = None,
 ) -> None:
-    """The occurrences that have not ended, or the one with `key`, proved harmless."""
-    _settle(folder, "clear", log, kind, explanation, None, key, now)
+    """The occurrences that have not ended proved harmless."""
+    _settle(folder, "clear", log, kind, explanation, None, now)
 
 
 def end(
@@ -60,11 +59,10 @@ def end(
     explanation: str,
     before: str,
     *,
-    key: str | None = None,
     now: float | None = None,
 ) -> None:
     """The condition was over at `before`, but still needs acknowledging. No `clear` undoes this."""
-    _settle(folder, "end", log, kind, explanation, before, key, now)
+    _settle(folder, "end", log, kind, explanation, before, now)
 
 
 def _settle(
@@ -74,14 +72,12 @@ def _settle(
     kind: str,
     explanation: str,
     before: str | None,
-    key: str | None,
     now: float | None,
 ) -> None:
     at = time.time() if now is None else now
     change = Settle(
         action=action,
         at=at,
-        key=key,
         log=log,
         kind=kind,
         explanation=bounded(explanation),

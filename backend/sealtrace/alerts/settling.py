@@ -12,12 +12,8 @@ from sealtrace.delivery.schemas import Event
 from sealtrace.ledger import service as ledger
 
 
-def unsettled(
-    connection: Connection, log: str | None, kind: str, key: str | None
-) -> list[StoredOccurrence]:
-    where = [in_group(occurrences, log, kind), occurrences.c.state == "standing"]
-    if key is not None:
-        where.append(occurrences.c.key == f"key:{key}")
+def unsettled(connection: Connection, log: str | None, kind: str) -> list[StoredOccurrence]:
+    where = in_group(occurrences, log, kind), occurrences.c.state == "standing"
     return repository.select_occurrences(connection, *where)
 
 

@@ -17,7 +17,7 @@ from sealtrace.delivery.outbox import Letter
 from sealtrace.delivery.repository import StoredChannel
 from sealtrace.delivery.schemas import Notice, Target
 from sealtrace.delivery.sending import Outcome, attempt
-from sealtrace.errors import explain
+from sealtrace.errors import despite_the_disk
 from sealtrace.folder import DataFolder
 from sealtrace.settings import service as settings
 
@@ -99,7 +99,7 @@ class Dispatcher:
 
     def channels(self) -> list[StoredChannel]:
         """As last read, if the database cannot be read now."""
-        with _despite_the_disk(), self._folder.reading() as connection:
+        with despite_the_disk(), self._folder.reading() as connection:
             self._channels = repository.list_channels(connection)
         return self._channels
 
@@ -135,7 +135,7 @@ class Dispatcher:
 
     def _start(self, channel: StoredChannel, line: Line, now: float) -> None:
         stored, public_url = [], None
-        with _despite_the_disk():
+        with despite_the_disk():
             with self._folder.reading() as connection:
                 due = outbox.due(connection, channel.id, now, MAX_BATCH + len(line.unmarked))
             stored = [one for one in due if line.unmarked.get(one.notice["subject"]) != one]
@@ -154,7 +154,7 @@ class Dispatcher:
                 line.sending = None
                 self._note(line, sending, now)
             if line.unmarked:
-                with _despite_the_disk():
+                with despite_the_disk():
                     with self._folder.transaction() as connection:
                         for letter in line.unmarked.values():
                             outbox.mark_sent(connection, letter, now)
@@ -174,7 +174,7 @@ class Dispatcher:
         boxes = [(self._fleeting, sending.fleeting), (self._folder.transaction, sending.stored)]
         for transaction, letters in boxes:
             if letters:
-                with _despite_the_disk(), transaction() as connection:
+                with despite_the_disk(), transaction() as connection:
                     for letter in letters:
                         outbox.mark_failed(connection, letter, outcome.problem or "")
 
@@ -182,12 +182,3 @@ class Dispatcher:
     def _fleeting(self) -> Iterator[sa.Connection]:
         with self._memory_lock, self._memory.begin() as connection:
             yield connection
-
-
-@contextmanager
-def _despite_the_disk() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if explain(error) is None:
-            raise

@@ -16,7 +16,7 @@ from sealtrace.fleet.live import LiveHost
 from sealtrace.folder import DataFolder
 
 UPLOAD_BYTES = 16 << 20
-UPLOAD_THREADS = 16
+UPLOAD_THREADS = POLL_THREADS = 16
 RETRY_SECONDS = 1
 
 Result = TypeVar("Result")
@@ -79,6 +79,8 @@ class Admission:
         self.bodies = BodyBudget(16 * UPLOAD_BYTES)
         # Threads of their own, so that a fleet returning from an outage locks out no analyst.
         self.threads = CapacityLimiter(UPLOAD_THREADS)
+        # Likewise, neither slow searches nor backlogs may keep a challenge from its host.
+        self.poll_threads = CapacityLimiter(POLL_THREADS)
 
     async def in_thread(self, host: LiveHost, work: Callable[[], Result]) -> Result:
         """First come, first served."""

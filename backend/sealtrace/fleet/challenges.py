@@ -3,20 +3,21 @@
 The response is a new block that holds the challenge. Its signature and its link to the blocks
 before it show that the host had sealed exactly these when it heard the nonce.
 
-Those that take a `LiveHost` need `Fleet.lock`.
+Those that change a `LiveHost` need `Fleet.lock`.
 """
 
 import os
 
 from sealtrace.actor import current_actor
+from sealtrace.clock import iso_millisecond
 from sealtrace.errors import Conflict
 from sealtrace.evidence.models import BlockNote
 from sealtrace.evidence.schemas import BlockSpan
 from sealtrace.evidence.wording import name_blocks
 from sealtrace.fleet import marks, messages, repository
 from sealtrace.fleet.live import Fleet, LiveHost, OpenChallenge
+from sealtrace.fleet.messages import Demand
 from sealtrace.fleet.schemas import Challenge, ChallengeList
-from sealtrace.fleet.wording import moment
 from sealtrace.folder import DataFolder
 from sealtrace.ledger.service import note
 
@@ -59,7 +60,7 @@ def issue(fleet: Fleet, host: LiveHost, *, on_demand: bool) -> OpenChallenge:
         host=host.name,
         status="pending",
         on_demand=on_demand,
-        issued_at=moment(fleet.clock.now()),
+        issued_at=iso_millisecond(fleet.clock.now()),
         issued_by=current_actor() if on_demand else "server",
         first=host.blocks,
         block=None,
@@ -71,19 +72,31 @@ def issue(fleet: Fleet, host: LiveHost, *, on_demand: bool) -> OpenChallenge:
     return host.challenge
 
 
-def take_response(folder: DataFolder, host: LiveHost, block: BlockNote, steady: float) -> None:
-    """Pass the open challenge, if this newly stored block holds it as we signed it."""
+def response_in(folder: DataFolder, host: LiveHost, block: BlockNote) -> Demand | None:
+    """The open challenge, if this block holds it as we signed it. Call it without the lock."""
+    if not (challenge := host.challenge) or block.number < challenge.shown["first"]:
+        return None
     for sealed in marks.details(block, marks.Event.CHALLENGE):
-        sent, challenge = messages.read_challenge(sealed, host.log.id), host.challenge
-        if not (sent and challenge and sent.nonce == challenge.nonce):
-            continue
-        if block.number >= challenge.shown["first"] and messages.is_ours(folder, sent):
-            assert host.seen.coverage, "it has this very block"
-            host.seen.coverage.prove_fresh(sent.time, host.unsaved.trail)
-            host.seen.answered = block.number
-            seconds = round(steady - challenge.issued, 3)
-            passed: Challenge = {**challenge.shown, "status": "passed", "block": block.number}
-            _decide(host, challenge, {**passed, "seconds": seconds})
+        sent = messages.read_challenge(sealed, host.log.id)
+        if sent and sent.nonce == challenge.nonce:
+            # An agent seals a nonce once, so a block costs us one signature at most.
+            return sent if messages.is_ours(folder, sent) else None
+    return None
+
+
+def take_response(host: LiveHost, sent: Demand, block: int, steady: float) -> None:
+    if (challenge := host.challenge) and challenge.nonce == sent.nonce:
+        assert host.seen.coverage, "it has this very block"
+        host.seen.coverage.prove_fresh(sent.time, host.unsaved.trail)
+        host.seen.answered = block
+        passed: Challenge = {**challenge.shown, "status": "passed", "block": block}
+        _decide(host, challenge, {**passed, "seconds": round(steady - challenge.issued, 3)})
+
+
+def notice_contradiction(host: LiveHost) -> None:
+    """The timer's stays open: a conflict that is known raises nothing when it is sent again."""
+    if host.challenge and host.challenge.shown["on_demand"]:
+        fail(host, "The host sent a block that contradicts its log.")
 
 
 def notice_hole(host: LiveHost, lost: BlockSpan) -> None:

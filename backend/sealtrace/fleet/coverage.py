@@ -17,6 +17,8 @@ LATE_SECONDS = 45
 #: Hosts' clocks may run this much slower than ours.
 DRIFT = 1.01
 PLACE_EVERY_SECONDS = 600
+#: A run and the break after it get rows only if they last this long, which bounds a flood.
+LEAST_SECONDS = 1
 
 RunState = Literal["verified", "stopped", "missing"]
 
@@ -61,6 +63,10 @@ class Coverage:
     host_time: float
     stopped: bool
     placed: float
+    #: The latest block that came after time which is missing.
+    broken: int = -1
+    #: The seconds of clean stops since the host last had no alarm.
+    away: float = 0
 
     @classmethod
     def begin(cls, block: BlockNote, now: float, trail: Trail) -> "Coverage":
@@ -79,11 +85,12 @@ class Coverage:
     def add(self, block: BlockNote, now: float, trail: Trail, *, after_hole: bool) -> None:
         claimed, room = _time(block) - self.host_time, max(now - self.until, 0)
         # More than one step, if a crash of the server lost what we knew of the latest blocks.
-        longest = LATE_SECONDS * max(block.number - self.last, 1)
+        steps = max(block.number - self.last, 1)
+        longest = LATE_SECONDS * steps
         # A clock that went back says nothing of how long, so assume the longest.
         absence = room if claimed < 0 else min(claimed, room)
         if after_hole or block.run_id != self.run_id:
-            is_clean = has(block, Event.START) and not after_hole
+            is_clean = has(block, Event.START) and (self.stopped or steps > 1) and not after_hole
             self._break("stopped" if is_clean else "missing", absence, block.number, trail)
         elif 0 <= claimed <= longest:
             self.until += min(claimed * DRIFT, room)
@@ -114,6 +121,13 @@ class Coverage:
         self.since = min(self.since, self.until)
 
     def _break(self, state: RunState, seconds: float, block: int, trail: Trail) -> None:
+        if state == "stopped":
+            self.away += seconds
+        else:
+            self.broken = block
+        if self.until + seconds - self.since < LEAST_SECONDS:
+            self.until += seconds
+            return
         if (last := min(self.last, block - 1)) >= self.first:
             self._place(last, trail)
             trail.runs.append(self.open_run._replace(last=last))

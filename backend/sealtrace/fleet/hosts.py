@@ -1,13 +1,12 @@
 """The fleet at a glance."""
 
 from sealtrace.alerts.service import in_maintenance, standing
-from sealtrace.clock import iso_second
+from sealtrace.clock import iso_millisecond, iso_second
 from sealtrace.evidence.schemas import Verdict
 from sealtrace.fleet import incidents, repository
 from sealtrace.fleet.coverage import LATE_SECONDS
 from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.fleet.schemas import Host, HostDetail, HostList, HostStatus
-from sealtrace.fleet.wording import moment
 from sealtrace.folder import DataFolder
 
 Standing = dict[str, tuple[Verdict, int]]
@@ -18,7 +17,7 @@ def list_hosts(folder: DataFolder) -> HostList:
     with folder.reading() as connection:
         alerts = standing(connection)
     hosts = [_describe(folder, host, alerts) for host in in_order(fleet)]
-    return {"now": moment(fleet.clock.now()), "hosts": hosts}
+    return {"now": iso_millisecond(fleet.clock.now()), "hosts": hosts}
 
 
 def show_host(folder: DataFolder, log_id: str) -> HostDetail:
@@ -57,8 +56,8 @@ def _describe(folder: DataFolder, host: LiveHost, alerts: Standing) -> Host:
         open_alerts=open_alerts,
         token_id=host.token,
         enrolled_at=iso_second(log.created_at),
-        last_contact=moment(seen.contact) if seen.contact else None,
-        last_block_at=moment(coverage.arrived) if coverage else None,
+        last_contact=iso_millisecond(seen.contact) if seen.contact else None,
+        last_block_at=iso_millisecond(coverage.arrived) if coverage else None,
         blocks=host.blocks,
         records=log.records,
         stored_bytes=log.stored_bytes,
@@ -84,6 +83,8 @@ def _status(folder: DataFolder, host: LiveHost, now: float) -> HostStatus:
         return "silent"
     if coverage and not coverage.stopped and now - coverage.arrived <= LATE_SECONDS:
         return "behind" if coverage.is_behind else "live"
+    if incidents.SILENT in host.alarms:
+        return "silent"
     if in_maintenance(folder, host.name, now):
         return "maintenance"
     if coverage is None:

@@ -1,11 +1,13 @@
 """What the server saw of a host that its stored blocks do not show. `verify` reports these too.
 
-Most last for good. Silence and an unanswered challenge last until the host is back.
+Most last for good. Those that last until the host is back are stored only as their alerts'
+standing occurrences, so that no crash and no full disk can set the two at odds.
 """
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
+from sealtrace.alerts.repository import occurrences, select_occurrences
 from sealtrace.database.tables import metadata
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import Finding
@@ -26,7 +28,8 @@ incidents = sa.Table(
 
 def findings(connection: sa.Connection, log: Log) -> list[Finding]:
     query = sa.select(incidents.c.finding).where(incidents.c.log == log.id)
-    return list(connection.scalars(query.order_by(incidents.c.block, incidents.c.kind)))
+    lasting = connection.scalars(query.order_by(incidents.c.block, incidents.c.kind))
+    return [*lasting, *until_return(connection, log.id)]
 
 
 def add(connection: sa.Connection, log_id: str, finding: Finding) -> bool:
@@ -36,15 +39,10 @@ def add(connection: sa.Connection, log_id: str, finding: Finding) -> bool:
     return connection.execute(insert(incidents).values(row).on_conflict_do_nothing()).rowcount > 0
 
 
-def remove(connection: sa.Connection, log_id: str, kind: str) -> None:
-    connection.execute(incidents.delete().filter_by(log=log_id, kind=kind))
-
-
-def lasting_until_return(connection: sa.Connection) -> list[tuple[str, str, int]]:
-    """The log, kind and block of each."""
-    query = sa.select(incidents.c.log, incidents.c.kind, incidents.c.block)
-    rows = connection.execute(query.where(incidents.c.kind.in_(UNTIL_RETURN)))
-    return [(log, kind, block) for log, kind, block in rows]
+def until_return(connection: sa.Connection, log_id: str) -> list[Finding]:
+    column = occurrences.c
+    where = column.log == log_id, column.kind.in_(UNTIL_RETURN), column.state == "standing"
+    return [found.finding for found in reversed(select_occurrences(connection, *where))]
 
 
 def revoked_from(connection: sa.Connection, log_id: str) -> int | None:

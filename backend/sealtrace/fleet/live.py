@@ -7,9 +7,11 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from sealtrace.alerts.backlog import Backlog
 from sealtrace.errors import NotFound
 from sealtrace.evidence import repository as logs
 from sealtrace.evidence.models import Log
+from sealtrace.evidence.schemas import Finding
 from sealtrace.fleet import incidents, repository
 from sealtrace.fleet.coverage import Coverage, Trail
 from sealtrace.fleet.repository import Agent
@@ -148,6 +150,10 @@ class LiveHost:
         coverage, report = self.seen.coverage, self.seen.report
         return bool((coverage and coverage.is_behind) or (report and report.blocks > self.blocks))
 
+    def note_alarm(self, finding: Finding) -> None:
+        assert finding["blocks"], "an alarm names the block that we expect"
+        self.alarms[finding["kind"]] = finding["blocks"]["last"]
+
     def rate(self, steady: float) -> float:
         """Events a second, as an average that forgets."""
         return self._rate * math.exp(min(self._rate_at - steady, 0) / RATE_SECONDS)
@@ -182,9 +188,11 @@ class Fleet:
                 except (KeyError, TypeError, ValueError):
                     continue
                 host.excused_until = self.clock.steady() + RETURN_SECONDS
-            for log_id, kind, block in incidents.lasting_until_return(connection):
-                if log_id in self._by_log:
-                    self._by_log[log_id].alarms[kind] = block
+                for finding in incidents.until_return(connection, agent.log):
+                    host.note_alarm(finding)
+        for finding in folder.shared(Backlog).findings():
+            if finding["kind"] in incidents.UNTIL_RETURN and finding["log"] in self._by_log:
+                self._by_log[finding["log"]].note_alarm(finding)
 
     def add(self, agent: Agent, log: Log) -> LiveHost:
         new = LiveHost(log, log.blocks, agent.token, agent.revocation, Seen.load(agent.seen))

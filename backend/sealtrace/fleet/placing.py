@@ -1,10 +1,9 @@
 """When a finding's blocks were sealed, by the server's clock. The host's could say anything."""
 
-from datetime import datetime
-
 from sqlalchemy import Connection
 
 from sealtrace.alerts.repository import occurrences, select_occurrences
+from sealtrace.clock import moment
 from sealtrace.evidence.schemas import Finding
 from sealtrace.fleet import history, incidents
 from sealtrace.fleet.coverage import Placement
@@ -74,4 +73,4 @@ class Placer:
 
 
 def _seconds(time: str | None, otherwise: float) -> float:
-    return datetime.fromisoformat(time).timestamp() if time else otherwise
+    return moment(time) if time else otherwise

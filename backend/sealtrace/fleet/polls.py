@@ -12,6 +12,7 @@ from anyio import to_thread
 
 from sealtrace.errors import BadInput, SealtraceError
 from sealtrace.fleet import messages, rollback, uploads
+from sealtrace.fleet.admission import Admission
 from sealtrace.fleet.live import Fleet, LiveHost, OpenChallenge, Report
 from sealtrace.fleet.messages import Receipt
 from sealtrace.fleet.schemas import Challenge, News, PollRequest
@@ -32,7 +33,8 @@ async def poll(
     _take_report(fleet, host, request)
     held, answered = request.get("checkpoint"), request.get("answered")
     doubtful = rollback.doubtful_receipt(host, receipt)
-    news = await to_thread.run_sync(_exchange_checkpoints, folder, host, held, doubtful)
+    exchange = partial(_exchange_checkpoints, folder, host, held, doubtful)
+    news = await to_thread.run_sync(exchange, limiter=folder.shared(Admission).poll_threads)
 
     def unanswered() -> OpenChallenge | None:
         challenge = host.challenge

@@ -7,6 +7,7 @@ from typing import get_args
 
 from sqlalchemy import Connection
 
+from sealtrace.clock import iso_millisecond
 from sealtrace.errors import BadInput
 from sealtrace.evidence.schemas import BlockSpan, Finding
 from sealtrace.fleet import history, placing
@@ -14,7 +15,6 @@ from sealtrace.fleet.coverage import LATE_SECONDS, Run
 from sealtrace.fleet.hosts import in_order
 from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.fleet.schemas import Span, SpanState, Timeline, Timelines
-from sealtrace.fleet.wording import moment
 from sealtrace.folder import DataFolder
 from sealtrace.retention.repository import pruned_spans
 
@@ -61,7 +61,7 @@ def list_timelines(
         Timeline(log=host.log.id, name=host.name, spans=_spans(pieces[host.log.id], start, end))
         for host in hosts
     ]
-    return {"start": moment(start), "end": moment(end), "timelines": timelines}
+    return {"start": iso_millisecond(start), "end": iso_millisecond(end), "timelines": timelines}
 
 
 def _unsaved(host: LiveHost, now: float) -> Iterator[_Piece]:
@@ -113,8 +113,8 @@ def _spans(pieces: list[_Piece], start: float, end: float) -> list[Span]:
     return [
         Span(
             state=state,
-            start=moment(max(piece.start, start)),
-            end=moment(min(piece.end, end)),
+            start=iso_millisecond(max(piece.start, start)),
+            end=iso_millisecond(min(piece.end, end)),
             blocks=piece.blocks,
             alerts=piece.alerts,
         )

@@ -14,7 +14,7 @@ from sealtrace.evidence.models import Accepted
 from sealtrace.evidence.service import accept_blocks
 from sealtrace.fleet import alarms, challenges, health, marks, messages, rollback, wording
 from sealtrace.fleet.coverage import LATE_SECONDS, Coverage
-from sealtrace.fleet.live import RETURN_SECONDS, Fleet, LiveHost
+from sealtrace.fleet.live import RETURN_SECONDS, Fleet, LiveHost, Seen
 from sealtrace.fleet.schemas import Acknowledgement
 from sealtrace.folder import DataFolder
 
@@ -77,11 +77,7 @@ def upload(
                 health.note_storing(folder, host, known)
             raise
         health.note_storing(folder, host, None)
-        with fleet.lock:
-            was_running = host.is_running
-            _take_note(folder, host, accepted)
-            if host.is_running != was_running or host.unsaved.rule_lines is not None:
-                fleet.save_soon = True
+        _take_note(folder, host, accepted)
     if accepted.findings:
         raise_findings(folder, accepted.findings, now=fleet.clock.now())
     _refuse_unless_continued(folder, host, accepted, lacks_from)
@@ -99,35 +95,50 @@ def _refuse_if_disk_is_low(folder: DataFolder, host: LiveHost) -> None:
 
 
 def _take_note(folder: DataFolder, host: LiveHost, accepted: Accepted) -> None:
-    clock, seen, trail = folder.shared(Fleet).clock, host.seen, host.unsaved.trail
-    now, steady = clock.now(), clock.steady()
-    host.log, host.blocks = accepted.log, accepted.log.blocks
-    seen.contact, host.changed = now, True
-    if accepted.outcome in ("conflict", "forged"):
-        challenges.fail(host, "The host sent a block that contradicts its log.")
-    if not accepted.blocks:
-        return
-    if accepted.lost:
-        challenges.notice_hole(host, accepted.lost)
+    """The event loop takes the lock too, so what a host can make slow is done without it."""
+    fleet, seen = folder.shared(Fleet), host.seen
+    now, steady, was_running = fleet.clock.now(), fleet.clock.steady(), host.is_running
+    with fleet.lock:
+        host.log, host.blocks = accepted.log, accepted.log.blocks
+        seen.contact, host.changed = now, True
+        if accepted.outcome in ("conflict", "forged"):
+            challenges.notice_contradiction(host)
+        if not accepted.blocks:
+            return
+        host.quiet = host.excused_until = 0
+        if accepted.lost:
+            challenges.notice_hole(host, accepted.lost)
     for block in accepted.blocks:
-        if seen.coverage is None:
-            seen.coverage = Coverage.begin(block, now, trail)
-        else:
-            after_hole = accepted.lost is not None and accepted.lost["last"] + 1 == block.number
-            seen.coverage.add(block, now, trail, after_hole=after_hole)
-        if block.marks:
-            challenges.take_response(folder, host, block, steady)
-            if rules := marks.rules(block):
-                seen.rules, host.unsaved.rule_lines = rules
+        response = challenges.response_in(folder, host, block)
+        after_hole = accepted.lost is not None and accepted.lost["last"] + 1 == block.number
+        with fleet.lock:
+            if seen.coverage is None:
+                seen.coverage = Coverage.begin(block, now, host.unsaved.trail)
+            else:
+                seen.coverage.add(block, now, host.unsaved.trail, after_hole=after_hole)
+            if response:
+                challenges.take_response(host, response, block.number, steady)
+    rules = next(filter(None, map(marks.rules, reversed(accepted.blocks))), None)
+    with fleet.lock:
+        if rules:
+            seen.rules, host.unsaved.rule_lines = rules
+        if seen.coverage and not host.alarms:
+            seen.coverage.away = 0
+        host.count_events(sum(block.events for block in accepted.blocks), steady)
+        seen.lag, host.changed = _lag(seen, now), True
+        challenges.notice_progress(host, steady)
+        if rules or host.unsaved.trail.runs or host.is_running != was_running:
+            fleet.save_soon = True
+
+
+def _lag(seen: Seen, now: float) -> float:
     assert seen.coverage
-    host.quiet = host.excused_until = 0
-    host.count_events(sum(block.events for block in accepted.blocks), steady)
-    seen.lag = now - seen.coverage.until
     if seen.report and not seen.coverage.is_behind:
         # Finer, unless the host's clock has jumped since its last report.
         by_clock = now - seen.coverage.host_time + seen.report.clock_offset
-        seen.lag = by_clock if 0 <= by_clock <= LATE_SECONDS else seen.lag
-    challenges.notice_progress(host, steady)
+        if 0 <= by_clock <= LATE_SECONDS:
+            return by_clock
+    return now - seen.coverage.until
 
 
 def _refuse_unless_continued(

@@ -5,6 +5,7 @@ clock skipped, is never held against a host.
 """
 
 from sealtrace.alerts.service import in_maintenance
+from sealtrace.errors import despite_the_disk
 from sealtrace.fleet import alarms, challenges, health, saving, wording
 from sealtrace.fleet.coverage import LATE_SECONDS
 from sealtrace.fleet.incidents import SILENT, UNANSWERED
@@ -41,7 +42,9 @@ class Watchdog:
                     self._watch(host, previous, settings)
         if self.fleet.save_soon or self.steady - self.saved >= SAVE_SECONDS:
             self.saved, self.fleet.save_soon = self.steady, False
-            saving.save(self.folder)
+            # A job that fails is paused, and this one keeps the time.
+            with despite_the_disk():
+                saving.save(self.folder)
 
     def _read_clock(self) -> float:
         """Returns the steady time of the tick before."""
@@ -81,14 +84,14 @@ class Watchdog:
                 elif is_silent and not on_demand:
                     challenges.fail(host, "The host fell silent.")
 
+        stopped = coverage is not None and coverage.stopped
         if is_silent and SILENT not in host.alarms:
             since = coverage.arrived if coverage else log.created_at
-            stopped = coverage is not None and coverage.stopped
             alarms.sound(self.folder, host, wording.silent(log, since, stopped=stopped))
         if challenge and overdue_after is not None:
             # In this order, whoever waits for the result finds the alert.
             if not is_muted:
-                finding = wording.unanswered(log, challenge.shown, overdue_after)
+                finding = wording.unanswered(log, challenge.shown, overdue_after, stopped=stopped)
                 alarms.sound(self.folder, host, finding)
             with self.fleet.lock:
                 if host.challenge is challenge:

@@ -1,10 +1,10 @@
 """The fleet's findings: what happened, what is still provable, and what to do."""
 
-from sealtrace.clock import iso_second
+from sealtrace.clock import iso_millisecond, iso_second
 from sealtrace.errors import BadInput
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import BlockSpan, Finding, Verdict
-from sealtrace.evidence.wording import counted, iso_time, name_blocks
+from sealtrace.evidence.wording import counted, name_blocks
 from sealtrace.fleet.messages import Receipt
 from sealtrace.fleet.schemas import Challenge, Revocation
 from sealtrace.text import printable
@@ -32,11 +32,6 @@ def checked_remark(text: str, what: str) -> str:
     return text
 
 
-def moment(seconds: float) -> str:
-    """To the millisecond."""
-    return iso_time(round(seconds * 1e6)) or ""
-
-
 def silent(log: Log, since: float, *, stopped: bool) -> Finding:
     if not log.blocks:
         message = f"The host enrolled at {iso_second(since)}, and has never sent a block."
@@ -44,17 +39,21 @@ def silent(log: Log, since: float, *, stopped: bool) -> Finding:
         message = f"The agent was stopped at {iso_second(since)}, and has not started again."
     else:
         message = (
-            f"The host has sent no block since {iso_second(since)}, and its agent did not stop "
-            "cleanly: it was killed, or the host is down or cut off."
+            f"The host has sent no block since {iso_second(since)}, and no clean stop has "
+            "arrived: its agent was killed, or the host is down or cut off."
         )
-    return _finding(log, "silent", message, _INSPECT, _one(log.blocks), after=moment(since))
+    return _finding(
+        log, "silent", message, _INSPECT, _one(log.blocks), after=iso_millisecond(since)
+    )
 
 
-def unanswered(log: Log, challenge: Challenge, seconds: float) -> Finding:
+def unanswered(log: Log, challenge: Challenge, seconds: float, *, stopped: bool) -> Finding:
     message = (
         f"The host did not answer the challenge of {challenge['issued_at']} within "
         f"{seconds:g} s, so it has not shown that its log is whole and still being sealed."
     )
+    if stopped:
+        message += " Its agent had stopped cleanly, as for a reboot."
     blocks, after = _one(log.blocks), challenge["issued_at"]
     return _finding(log, "unanswered-challenge", message, _INSPECT, blocks, after=after)
 
@@ -68,7 +67,9 @@ def missing_blocks(log: Log, now: float) -> Finding:
         "If nobody deleted files in the agent's state folder, treat the host as broken into. "
         "Then revoke it, and run `sealtrace-agent enrol --replace` on it."
     )
-    return _finding(log, "missing-blocks", message, remedy, _one(log.blocks), after=moment(now))
+    return _finding(
+        log, "missing-blocks", message, remedy, _one(log.blocks), after=iso_millisecond(now)
+    )
 
 
 def re_enrolment(log: Log, earlier: Log, token: int) -> Finding:
@@ -94,7 +95,7 @@ def _second_enrolment(log: Log, earlier: Log, kind: str, message: str) -> Findin
         f"{earlier.id[:16]} --retire`. If not, revoke the new one and its token, and find out "
         "who had the token."
     )
-    at = moment(log.created_at)
+    at = iso_millisecond(log.created_at)
     finding = _finding(log, kind, message, remedy, _one(0), after=at, before=at)
     finding["still_provable"] = (
         "Each log proves what its own keys sealed. Nothing shows that both are the same machine's."
@@ -133,7 +134,7 @@ def conflicting_checkpoint(witness: Log, now: float) -> Finding:
         f"{witness.host} holds a checkpoint that this server signed, but that its ledger does not "
         "lead to: the ledger was rewritten or rolled back, and no restore was declared."
     )
-    at = moment(now)
+    at = iso_millisecond(now)
     finding = _finding(
         witness, "conflicting-checkpoint", message, _PRESERVE, None, "tampered", before=at
     )

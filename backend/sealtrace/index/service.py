@@ -13,6 +13,7 @@ from sealtrace.index.indexing import Goal
 from sealtrace.index.position import Position
 from sealtrace.index.schemas import Lag, Reindexed
 from sealtrace.ledger import service as ledger
+from sealtrace.retention.freezer import frozen
 
 #: An agent ends an event within two seconds, unless it was killed or cut off.
 QUIET_SECONDS = 3.0
@@ -134,5 +135,6 @@ def _is_foreign(position: Position, goal: Goal) -> bool:
 
 
 def _prunings(folder: DataFolder) -> int:
-    with folder.reading() as connection:
+    """A pruning is recorded before it is done, so this waits for one that is under way."""
+    with frozen(folder), folder.reading() as connection:
         return sum(1 for _ in ledger.entries_of(connection, "log.prune"))

@@ -9,10 +9,7 @@ from sealtrace.folder import DataFolder
 from sealtrace.ledger import anchor, checkpoints, findings, merkle, notes, repository
 from sealtrace.ledger.ed25519 import PublicKey
 from sealtrace.ledger.entries import decode
-from sealtrace.ledger.heads import recorded_heads
 from sealtrace.ledger.key import KeyUnusable, read_key
-
-__all__ = ["check", "check_ends", "check_entries", "recorded_heads"]
 
 PAGE_ROWS = 1000
 

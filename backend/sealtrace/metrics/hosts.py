@@ -1,11 +1,11 @@
 """One series a host for each figure. What is not known yet is left out, never 0."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime
 from typing import get_args
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
+from sealtrace.clock import moment
 from sealtrace.evidence.schemas import VERDICTS
 from sealtrace.fleet.schemas import Host, HostStatus
 from sealtrace.text import printable
@@ -15,7 +15,7 @@ _LABELS = ["host", "log"]
 
 
 def timestamp(iso: str | None) -> float | None:
-    return datetime.fromisoformat(iso).timestamp() if iso else None
+    return moment(iso) if iso else None
 
 
 _FIGURES: dict[str, tuple[str, Callable[[Host], float | None]]] = {

@@ -24,13 +24,14 @@ def compare_index(folder: DataFolder) -> tuple[list[Finding], list[str]]:
         with ExitStack() as reading:
             with held_level(folder) as logs:
                 assert index.indexer, "a round has just ended"
-                fresh.indexer, damaged = index.indexer.twin(), indexing.position(index).damaged
+                fresh.indexer = index.indexer.twin()
                 # The first statement fixes what the transaction sees, so indexing can go on.
                 cursor = reading.enter_context(index.cursor())
                 hosts = _hosts_by_log(cursor)
             stored = digests(cursor, salt)
         indexing.reach(fresh, folder.evidence_path, indexing.Goal(logs, set()), folder.progress)
-        damaged |= indexing.position(fresh).damaged
+        # Not what the index under suspicion says is damaged.
+        damaged = indexing.position(fresh).damaged
         with fresh.cursor() as cursor:
             expected = digests(cursor, salt)
             for number, more in _hosts_by_log(cursor).items():

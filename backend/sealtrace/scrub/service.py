@@ -37,8 +37,9 @@ def scrub(folder: DataFolder) -> Verification:
         with frozen(folder):
             forget_pruned(folder)
             findings, notes = compare_index(folder)
+        # Each scrub's is news: an acknowledged difference must not hide a later one.
         for finding in findings:
-            raise_findings(folder, [finding], key=f"{finding['host']} {finding['after']}")
+            raise_findings(folder, [finding], key=f"{finding['host']} {time.time_ns()}")
         result["findings"] += findings
         result["findings"].sort(key=lambda finding: -VERDICTS.index(finding["verdict"]))
         result["notes"] += notes

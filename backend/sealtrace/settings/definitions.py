@@ -51,8 +51,8 @@ _ALL = [
     _integer(
         "silence_seconds",
         "Silence before an alert",
-        "How long a host may send no new block. An idle agent sends one every 30 seconds "
-        "by default, so keep this well above that.",
+        "How long a host may send no new block. An idle agent sends one every 30 seconds, "
+        "so keep this well above that.",
         120,
         (1, 604_800),
     ),

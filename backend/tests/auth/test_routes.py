@@ -28,7 +28,7 @@ TABLE = [
         GET imports, GET imports/{}, GET imports/{}/unparsed, GET files/{}/original,
         POST verify, GET scrub, POST ledger/checkpoints, GET ledger/key, GET ledger/consistency,
         GET hosts, GET hosts/{}, GET hosts/{}/challenges, GET hosts/timelines, GET hosts/tokens,
-        GET alerts, GET alerts/{}, GET warnings, GET maintenance, GET metrics,
+        GET alerts, GET alerts/{}, GET maintenance, GET metrics,
         GET holds, GET settings
         """,
     ),
@@ -44,7 +44,7 @@ TABLE = [
         GET users, POST users, PATCH users/{}, POST users/{}/reset, GET oidc, PUT oidc, DELETE oidc,
         POST hosts/tokens, POST hosts/tokens/{}/revoke, POST hosts/{}/revoke,
         POST hosts/challenges, POST hosts/{}/challenges,
-        POST alerts/acknowledge, POST alerts/{}/acknowledge,
+        POST alerts/acknowledge,
         POST maintenance, POST maintenance/{}/end,
         GET channels, POST channels, PATCH channels/{}, DELETE channels/{}, POST channels/{}/test,
         POST prune, POST holds, POST holds/{}/release,

@@ -6,11 +6,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import httpx
 import pytest
-from anyio import CapacityLimiter
+from anyio import CapacityLimiter, to_thread
 
 from backend.tests.fleet.agents import lines, wait_until
-from backend.tests.fleet.simulated import CHALLENGE, Host, Site, lifecycle, seconds_of
-from sealtrace.fleet import polls, repository
+from backend.tests.fleet.simulated import CHALLENGE, RULES, Host, Site, lifecycle, seconds_of
+from sealtrace.fleet import marks, messages, polls, repository
 from sealtrace.fleet.admission import Admission
 from sealtrace.ledger import checkpoints, merkle, notes
 from sealtrace.ledger.key import server_key
@@ -120,6 +120,56 @@ def test_a_response_that_waits_in_our_queue_is_not_late(
         site.wait(10)
     assert host.seen.challenges()[0]["status"] == "passed"
     host.seen.assert_calm()
+
+
+def test_a_known_conflict_is_no_way_out_of_challenges(site: Site, host: Host) -> None:
+    twin = host.snapshot()
+    host.send(lines(0, 1))
+    other_history, host.answers = twin.seal(lines(1, 2)), False
+    for _ in range(10):
+        assert host.upload(other_history).status_code == 409
+        site.wait(20)
+    assert host.seen.alerts() == ["conflict", "unanswered-challenge"]
+
+
+def test_peoples_slow_requests_hold_up_no_challenge(site: Site, host: Host) -> None:
+    host.seen.challenge(wait=0)
+    call = site.api.portal.call
+    threads = call(to_thread.current_default_thread_limiter)
+    searches = range(int(threads.available_tokens))
+    for search in searches:
+        call(threads.acquire_on_behalf_of, search)
+    with ThreadPoolExecutor() as pool:
+        try:
+            poll = pool.submit(host.poll)
+            wait_until(lambda: poll.done() or threads.statistics().tasks_waiting)
+            assert poll.done()
+        finally:
+            for search in searches:
+                call(threads.release_on_behalf_of, search)
+    assert poll.result().json()["challenge"]
+
+
+def test_a_host_cannot_make_the_server_work_under_the_fleets_lock(
+    site: Site, host: Host, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    """The event loop takes that lock, so all requests would wait."""
+    signed, calls = offered(host), []
+
+    def watch(module: object, name: str) -> None:
+        def watched(*arguments: object) -> object:
+            calls.append((name, site.fleet.lock.locked()))
+            return real(*arguments)
+
+        real = getattr(module, name)
+        monkeypatch.setattr(module, name, watched)
+
+    watch(messages, "is_ours")
+    watch(marks, "rules")
+    for _ in range(3):
+        host.seal((RULES, b'{"rules": []}'), *[lifecycle(CHALLENGE, signed[:-64] + bytes(64))] * 60)
+    assert host.ship().is_success
+    assert Counter(calls) == {("is_ours", False): 3, ("rules", False): 1}
 
 
 def test_the_timer_spreads_hosts_over_its_period(site: Site) -> None:

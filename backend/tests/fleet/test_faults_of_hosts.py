@@ -191,6 +191,7 @@ def test_suspicious_for_an_agent_that_was_stopped_and_left(site: Site, host: Hos
     host.seen.assert_calm()
     site.wait(2)
     assert host.seen.verdict() == SILENT
+    site.wait(2)
     host.start()
     site.wait(2)
     assert host.seen.verdict() == ("intact", [], ["silent"])

@@ -106,6 +106,16 @@ def test_no_clock_makes_few_blocks_account_for_a_long_time(steps: list[tuple[flo
     assert verified <= len(steps) * (LATE_SECONDS + 1)
 
 
+def test_a_flood_of_restarts_makes_few_rows() -> None:
+    trail = Trail()
+    coverage = Coverage.begin(BlockNote(0, 0, "run", 0, 0, []), 0, trail)
+    for number in range(1, 1000):
+        block = BlockNote(number, number * 10_000, f"run {number}", 0, 0, [])
+        coverage.add(block, number / 100, trail, after_hole=False)
+    assert 0 < len(trail.runs) <= 20
+    assert len(trail.placements) <= 21
+
+
 def test_a_name_means_the_host_in_service() -> None:
     def listed(name: str, log: str, revocation: object = None) -> Any:
         return {"name": name, "log": log * 64, "revocation": revocation, "enrolled_at": ""}

@@ -1,18 +1,26 @@
 """An index that follows agents: cheap rounds, late records, crashes and damage."""
 
 import random
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from backend.tests.audit_log import AuditLog
+from backend.tests.fleet.agents import wait_until
+from backend.tests.folders import new_folder
 from backend.tests.index.live import LiveLog, portions
 from sealtrace.alerts.service import warnings
 from sealtrace.errors import DiskFull
 from sealtrace.folder import DataFolder
 from sealtrace.index import health, indexing, service
+from sealtrace.ledger import checkpoints
 from sealtrace.ledger.service import entries_of
+from sealtrace.retention import freezer
+from sealtrace.retention import service as retention
 from sealtrace.scrub.comparison import compare_index
 from sealtrace.search.service import Criteria, count_events, find_events
+from sealtrace.settings.service import change
 from sealtrace.traces import service as traces
 
 
@@ -40,7 +48,7 @@ def boot_numbers(folder):
 def test_rounds_and_crashes_give_the_index_of_one_pass(tmp_path, sample, name):
     chance, text = random.Random(name), sample(name).read_bytes()
     blocks = list(portions(text, chance, text.count(b"\n") // 6))
-    with DataFolder(tmp_path) as folder:
+    with DataFolder(new_folder(tmp_path, with_index=True)) as folder:
         log = LiveLog(folder)
         for block in blocks:
             log.send(block)
@@ -59,13 +67,13 @@ def test_rounds_and_crashes_give_the_index_of_one_pass(tmp_path, sample, name):
 
 def test_the_graph_is_whole_after_a_crash_with_nothing_new(tmp_path):
     events = copies(4)
-    with DataFolder(tmp_path) as folder:
+    with DataFolder(new_folder(tmp_path, with_index=True)) as folder:
         log = LiveLog(folder)
         for block in (events[:5], events[5:]):
             log.send(b"".join(block))
             service.follow(folder)
         assert not indexing.position(folder.index).has_graph
-    with DataFolder(tmp_path) as folder:
+    with DataFolder(new_folder(tmp_path, with_index=True)) as folder:
         nodes = traces.diffusion(folder, "/secret", "ever")["nodes"]
         assert sum("/copy" in node["label"] for node in nodes) == 4
         assert count(folder) == len(events)
@@ -125,6 +133,29 @@ def test_indexing_goes_on_past_blocks_that_never_arrived(folder):
     log.send(b"".join(events[20:]), settled=True, lacks_from=1)
     assert count_events(folder, Criteria()) == {"count": len(events) - 10, "warnings": []}
     assert compare_index(folder) == ([], [])
+
+
+def test_a_pruning_that_is_recorded_but_not_yet_done_leaves_no_rows(folder, monkeypatch):
+    LiveLog(folder).send(b"".join(copies(2)), settled=True)
+    checkpoints.publish(folder)
+    service.catch_up(folder)
+    change(folder, {"retention_days": 1})
+    record, entered = retention._record, []
+
+    def frozen(folder):
+        entered.append(True)
+        return freezer.frozen(folder)
+
+    def record_and_let_the_job_in(*arguments):
+        record(*arguments)
+        job = pool.submit(service.forget_pruned, folder)
+        wait_until(lambda: entered or job.done())
+
+    monkeypatch.setattr(service, "frozen", frozen)
+    monkeypatch.setattr(retention, "_record", record_and_let_the_job_in)
+    with ThreadPoolExecutor() as pool:
+        assert retention.prune(folder, now=time.time() + 3 * 86400)["blocks"]
+    assert (count(folder), compare_index(folder)) == (0, ([], []))
 
 
 def damage(folder, log, offset):

@@ -6,7 +6,7 @@ import pytest
 
 from backend.tests.audit_log import import_texts
 from backend.tests.index.live import LiveLog
-from sealtrace.alerts.review import list_alerts
+from sealtrace.alerts.review import acknowledge, list_alerts
 from sealtrace.folder import DataFolder
 from sealtrace.index.service import catch_up, reindex, save
 from sealtrace.scrub import service
@@ -67,6 +67,32 @@ def test_rows_of_no_known_boot_are_found_and_a_reindex_mends_them(folder):
     assert [finding["host"] for finding in service.scrub(folder)["findings"]] == [None]
     reindex(folder)
     assert service.scrub(folder)["verdict"] == "intact"
+
+
+def test_the_same_edit_after_a_reindex_is_a_new_alert(folder):
+    for number in (1, 2):
+        with folder.index.cursor() as cursor:
+            cursor.execute(f"DELETE FROM events WHERE {ONE}")
+        service.scrub(folder)
+        acknowledge(folder, [{"id": number}], "Reindexed.", 0)
+        reindex(folder)
+    assert len(alerts(folder)) == 2
+
+
+def test_an_index_cannot_excuse_itself_by_calling_sound_evidence_damaged(folder):
+    log = LiveLog(folder, "live")
+    log.send(b"type=LOGIN msg=audit(1740000000.000:1): pid=1\n", settled=True)
+    (segment,) = (folder.evidence_path / log.id).glob("*.seg")
+    sound = segment.read_bytes()
+    catch_up(folder)
+    log.send(b"no audit line\n")
+    whole = segment.read_bytes()
+    segment.write_bytes(sound)
+    catch_up(folder)
+    segment.write_bytes(whole)
+    with folder.index.cursor() as cursor:
+        cursor.execute(f"DELETE FROM events WHERE {ONE}")
+    assert "live" in [finding["host"] for finding in service.scrub(folder)["findings"]]
 
 
 def test_the_server_scrubs_when_due_and_finds_damage_that_nobody_asked_about(folder, monkeypatch):
