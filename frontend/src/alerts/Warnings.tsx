@@ -36,8 +36,8 @@ export function Warnings({
             <ul className="stack tight">
               {warnings.map((warning, position) => (
                 <li key={position}>
-                  <Subject {...warning} />, from <Ago at={warning.since} />:{" "}
-                  <Advice text={`${warning.message} ${warning.remedy}`} />
+                  <Subject {...warning} /> (<Ago at={warning.since} />
+                  ): <Advice text={`${warning.message} ${warning.remedy}`} />
                 </li>
               ))}
             </ul>

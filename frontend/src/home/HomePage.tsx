@@ -5,6 +5,7 @@ import { valueOf } from "../api/useLive";
 import { AssuranceBadge } from "../events/Proof";
 import { SearchFor } from "../events/SearchFor";
 import { ImportInvitation } from "../imports/ImportInvitation";
+import { Link } from "../routing/Link";
 import { count, duration, span } from "../text/format";
 import { Awaited } from "../ui/feedback";
 import { Card, Facts } from "../ui/layout";
@@ -26,13 +27,22 @@ export function HomePage() {
       </header>
       <FleetSummary />
       <Awaited answer={answer} loading="Reading the index…">
-        {(overview) =>
-          overview.events > 0 ? <Contents overview={overview} /> : <ImportInvitation />
-        }
+        {(overview) => (overview.events > 0 ? <Contents overview={overview} /> : <Beginning />)}
       </Awaited>
       {/* Damaged evidence can be the very reason why the overview failed. */}
       {answer.state === "failed" && <VerifyCard />}
     </div>
+  );
+}
+
+function Beginning() {
+  return (
+    <>
+      <ImportInvitation />
+      <p className="muted">
+        To seal events as they happen instead, add hosts to the <Link to="/fleet">fleet</Link>.
+      </p>
+    </>
   );
 }
 
