@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use sealtrace_evidence::{Fault, SealedBlock};
 use sealtrace_store::{self as store, Accepted, Gaps, Growth, LostBlocks, Outcome, Proof, Upload};
 
-use crate::convert::{self, BadInput, json, log_id, store_error};
+use crate::convert::{self, json, log_id, store_error};
 
 pyo3::import_exception!(sealtrace.errors, TooLarge);
 
@@ -19,7 +19,6 @@ type Note = (u64, i64, String, u32, usize, Vec<(u16, Vec<u8>)>);
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(accept_blocks, module)?)?;
     module.add_function(wrap_pyfunction!(recover_log, module)?)?;
-    module.add_function(wrap_pyfunction!(measure_blocks, module)?)?;
     module.add_class::<Taken>()
 }
 
@@ -113,19 +112,4 @@ fn recover_log(py: Python<'_>, evidence: PathBuf, log: &str, head: &str) -> PyRe
     let (log, head) = (log_id(log)?, convert::head(head)?);
     let growth = py.detach(|| store::recover(evidence, log, &head)).map_err(store_error)?;
     Taken::new(Accepted { outcome: Outcome::Duplicate, stopped_at: None, growth, proof: None })
-}
-
-/// The number, length and decompressed length that each block of an upload claims. Nothing is verified.
-#[pyfunction]
-fn measure_blocks(upload: &[u8]) -> PyResult<Vec<(u64, usize, u32)>> {
-    let (mut measures, mut rest) = (Vec::new(), upload);
-    while !rest.is_empty() {
-        let offset = upload.len() - rest.len();
-        let (block, after) = SealedBlock::split_first(rest).map_err(|fault| {
-            BadInput::new_err(format!("At byte {offset} of the upload, {fault}; send whole blocks only."))
-        })?;
-        measures.push((block.header().number, block.seal.block_len(), block.header().plain_length));
-        rest = after;
-    }
-    Ok(measures)
 }

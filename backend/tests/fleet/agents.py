@@ -16,7 +16,6 @@ import httpx
 import zstandard
 
 from backend.tests.support import PATIENCE_SECONDS, SEALTRACE, Cli, Server, environment
-from sealtrace import _engine
 
 AGENT = SEALTRACE.with_name("sealtrace-agent")
 
@@ -216,7 +215,8 @@ def records_in(segment: bytes, blocks: int) -> Iterator[tuple[int, bytes]]:
 
 def split_blocks(spooled: bytes) -> list[bytes]:
     blocks = []
-    for _, length, _ in _engine.measure_blocks(spooled):
+    while spooled:
+        length = 425 + 32 * spooled[351] + int.from_bytes(spooled[124:128])
         blocks.append(spooled[:length])
         spooled = spooled[length:]
     return blocks

@@ -6,7 +6,7 @@ Keys and signatures are worked out here from docs/evidence-format.md, without th
 from dataclasses import dataclass
 from hashlib import sha256
 
-from backend.tests.fleet.agents import Agent, append, hosts, lines, split_blocks, verdict
+from backend.tests.fleet.agents import Agent, append, findings, lines, split_blocks
 from backend.tests.support import Server
 
 Point = tuple[int, int]
@@ -94,8 +94,8 @@ def test_no_key_in_the_state_can_sign_an_earlier_block(server: Server, agent: Ag
         header = block[:HEADER_BYTES]
         body = block[-int.from_bytes(header[124:128]) :]
         backdated = current.sign(header[:-8] + bytes(8), body)
-        assert "not the one for this block" in agent.upload(server, backdated).json()["detail"]
-    assert (verdict(server), hosts(server)[0]["problems"]) == ("intact", [])
+        assert agent.upload(server, backdated).json()["code"] == "forged"
+    assert findings(server) == ["forged"] * len(blocks)
 
     # The same key does sign the next block, so the refusals were about the number alone.
     following = current.sign(header[:72] + current.link + header[120:], body)

@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives.serialization import (
     load_pem_private_key,
 )
 
+from backend.tests.evidence.logs import flip
 from backend.tests.fleet.agents import (
     CHALLENGE,
     CHECKPOINT,
@@ -24,6 +25,7 @@ from backend.tests.fleet.agents import (
     hosts,
     lines,
     new_token,
+    split_blocks,
     wait_until,
 )
 from backend.tests.fleet.relay import Answer, relaying
@@ -354,3 +356,37 @@ def test_a_revoked_host_enrols_again_and_keeps_what_it_could_not_ship(
     agent.once()
     assert (agent.identity["name"], agent.stored(cli)) == (old["name"], lines(0, 10))
     assert agent.identity["log"] != old["log"]
+
+
+def test_a_block_that_rots_in_the_spool_holds_up_no_other(
+    cli: Cli, server: Server, agent: Agent
+) -> None:
+    with relaying(server, lambda *_: (400, b"")) as url:
+        agent.once("--server", url, code=2)
+    oldest = min((agent.state / "spool").iterdir())
+    flip(oldest, len(split_blocks(oldest.read_bytes())[0]) - 1)
+    append(agent.log, lines(0, 10))
+    assert "Blocks 0 to 0" in agent.once().stderr
+    assert agent.stored(cli) == lines(0, 10)
+
+
+def test_a_service_in_conflict_keeps_sealing(server: Server, agent: Agent) -> None:
+    with (
+        relaying(server, lambda *_: (409, b'{"code": "conflict"}')) as url,
+        agent.running("--server", url),
+    ):
+        wait_until(lambda: "Shipping has ended" in agent.errors.read_text())
+        append(agent.log, lines(0, 10))
+        wait_until(lambda: agent.status()["offset"] == len(lines(0, 10)))
+
+
+def test_keys_that_an_image_was_left_with_are_not_enrolled(server: Server, tmp_path: Path) -> None:
+    host, machine_id = Agent(tmp_path / "host"), tmp_path / "host/machine-id"
+    host.config.write_text('machine_id_files = ["machine-id"]\n')
+    machine_id.write_text("image\n")
+    spent = with_part(new_token(server), 1, "0" * 64)
+    host.refusal("enrol", "--server", server.url, "--token", spent)
+    baked = host.identity["log"]
+    machine_id.write_text("clone\n")
+    host.enrol(server, "from-an-image")
+    assert host.identity["log"] != baked

@@ -62,7 +62,7 @@ pub fn run(config: &Config, once: bool) -> Result<Summary> {
     captured?;
 
     let unsent = outbox.unsent();
-    if outbox.is_abandoned() || once && !(capture.reached_end && unsent.is_empty()) {
+    if outbox.has_failed() || once && !(capture.reached_end && unsent.is_empty()) {
         let interrupted =
             || Error::new("Stopped before the server had the whole file; run again to continue.");
         return Err(outbox.trouble().unwrap_or_else(interrupted));

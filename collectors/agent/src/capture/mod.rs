@@ -236,6 +236,6 @@ impl<'a> Capture<'a> {
     }
 
     fn is_stopping(&self) -> bool {
-        self.stop.load(Ordering::Relaxed) || self.link.outbox.is_abandoned()
+        self.stop.load(Ordering::Relaxed) || self.link.outbox.has_failed()
     }
 }

@@ -64,6 +64,10 @@ pub fn enrol(config: &Config, options: &arguments::Enrol) -> Result<Enrolled> {
     state.finish_replacing()?;
     let is_replacing = options.replace && (state.key_path().exists() || state.spool_path().exists());
     let place = if is_replacing { state.successor()? } else { state.clone() };
+    // Keys that an image was left with, after a refused enrolment, are in every copy of it.
+    if place.identity()?.is_some_and(|found| !found.enrolled && is_foreign(config, &found)) {
+        place.set_aside()?;
+    }
     let enrolled = approach.register(config, &place, name).map_err(|failure| failure.error)?;
     let replaced = state.finish_replacing()?.map(|place| place.display().to_string());
     Ok(Enrolled { replaced, ..enrolled })
@@ -81,13 +85,12 @@ pub fn open_state(config: &Config) -> Result<(State, Lock, Identity)> {
     let (state, lock) = State::create(&config.state)?;
     state.finish_replacing()?;
     let found = state.identity()?;
-    let is_foreign = |found: &Identity| found.machine.differs_from(&Machine::read(&config.machine_id_files));
-    if let Some(identity) = found.as_ref().filter(|found| found.enrolled && !is_foreign(found)) {
+    if let Some(identity) = found.as_ref().filter(|found| found.enrolled && !is_foreign(config, found)) {
         return Ok((state, lock, identity.clone()));
     }
     let server = named_endpoint(config, None)?;
     let identity = match found {
-        Some(pending) if !is_foreign(&pending) => pending,
+        Some(pending) if !is_foreign(config, &pending) => pending,
         found => {
             if let Some(found) = found {
                 let place = state.set_aside()?;
@@ -107,6 +110,10 @@ pub fn open_state(config: &Config) -> Result<(State, Lock, Identity)> {
 pub fn from_token_file(config: &Config, state: &State) -> Result<Enrolled, Failure> {
     let path = config.token_file.as_ref().expect("only with a token file does a run start unenrolled");
     Approach::new(config, None, Token::read(path)?)?.register(config, state, config.name.clone())
+}
+
+fn is_foreign(config: &Config, identity: &Identity) -> bool {
+    identity.machine.differs_from(&Machine::read(&config.machine_id_files))
 }
 
 fn named_endpoint(config: &Config, former: Option<Endpoint>) -> Result<Endpoint> {

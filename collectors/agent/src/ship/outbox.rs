@@ -22,6 +22,7 @@ pub struct Outbox {
     counts: Mutex<Counts>,
     changed: Condvar,
     abandoned: AtomicBool,
+    seals_on: AtomicBool,
 }
 
 impl Outbox {
@@ -46,11 +47,21 @@ impl Outbox {
 
     /// Shipping has ended for good, for the reason last reported.
     pub fn abandon(&self) {
-        self.update(|_| self.abandoned.store(true, Ordering::Relaxed));
+        self.update(|_| self.abandoned.store(true, Ordering::SeqCst));
     }
 
     pub fn is_abandoned(&self) -> bool {
-        self.abandoned.load(Ordering::Relaxed)
+        self.abandoned.load(Ordering::SeqCst)
+    }
+
+    /// For when shipping is about to end for a cause that a new start would not cure.
+    pub fn seal_on_regardless(&self) {
+        self.seals_on.store(true, Ordering::SeqCst);
+    }
+
+    /// Shipping has ended, and the run must end with it.
+    pub fn has_failed(&self) -> bool {
+        self.is_abandoned() && !self.seals_on.load(Ordering::SeqCst)
     }
 
     pub fn trouble(&self) -> Option<Error> {

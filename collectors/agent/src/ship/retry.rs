@@ -43,6 +43,11 @@ impl Retry {
             // A service keeps sealing through a refusal: once the server is mended, nothing is lost.
             let time_left = self.patience.map(|patience| patience.saturating_sub(failing_for));
             match (outlook, time_left) {
+                (Outlook::Conflict, None) => {
+                    tell(format!("Shipping has ended, and blocks stay in the spool: {error}"));
+                    self.outbox.seal_on_regardless();
+                    return None;
+                }
                 (Outlook::Conflict, _) | (_, Some(Duration::ZERO)) => return None,
                 (Outlook::Lasting | Outlook::TooLarge, Some(_)) => return None,
                 _ => {}

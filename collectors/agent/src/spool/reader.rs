@@ -4,7 +4,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use sealtrace_evidence::Block;
+use sealtrace_evidence::{Block, SealedBlock, sha256};
 
 use super::segment::{self, Cursor};
 use crate::error::Result;
@@ -32,14 +32,26 @@ impl Reader {
     }
 
     /// The first blocks of `wanted` that the spool holds: at least one, and no more than fit in `most_bytes`.
+    /// A damaged block counts as lost, since the server would refuse it, and so all after it, for ever.
     pub fn batch(&mut self, wanted: Range<u64>, most_bytes: usize) -> Result<Option<Batch>> {
-        let cursor = match self.cursor.take() {
-            Some(cursor) if cursor.number == wanted.start && cursor.peek()?.is_some() => Some(cursor),
-            _ => self.seek(wanted.start)?,
-        };
-        let Some(mut cursor) = cursor else { return Ok(None) };
+        let mut start = wanted.start;
+        loop {
+            let cursor = match self.cursor.take() {
+                Some(cursor) if cursor.number == start && cursor.peek()?.is_some() => Some(cursor),
+                _ => self.seek(start)?,
+            };
+            let Some(cursor) = cursor.filter(|cursor| cursor.number < wanted.end) else { return Ok(None) };
+            let batch = self.sound_blocks(cursor, wanted.end, most_bytes)?;
+            if !batch.blocks.is_empty() {
+                return Ok(Some(batch));
+            }
+            start = batch.blocks.start + 1;
+        }
+    }
+
+    fn sound_blocks(&mut self, mut cursor: Cursor, end: u64, most_bytes: usize) -> Result<Batch> {
         let (first, mut bytes, mut plain_bytes) = (cursor.number, Vec::new(), 0);
-        while cursor.number < wanted.end.min(first + BATCH_BLOCKS)
+        while cursor.number < end.min(first + BATCH_BLOCKS)
             && let Some(extent) = cursor.peek()?
         {
             plain_bytes += extent.plain_length;
@@ -48,12 +60,17 @@ impl Reader {
             {
                 break;
             }
+            let length = bytes.len();
             cursor.append_to(&mut bytes, &extent)?;
+            if !is_as_signed(&bytes[length..]) {
+                bytes.truncate(length);
+                break;
+            }
             cursor.pass(&extent);
         }
         let blocks = first..cursor.number;
         self.cursor = Some(cursor);
-        Ok((!blocks.is_empty()).then_some(Batch { blocks, bytes }))
+        Ok(Batch { blocks, bytes })
     }
 
     /// A cursor at the first block that is numbered `number` or higher.
@@ -99,4 +116,9 @@ impl Reader {
         let length = |first| fs::metadata(segment::path_of(&self.path, first)).map_or(0, |file| file.len());
         Ok(segment::list(&self.path)?.into_iter().map(length).sum())
     }
+}
+
+fn is_as_signed(bytes: &[u8]) -> bool {
+    SealedBlock::decode(bytes)
+        .is_ok_and(|block| sha256(&[&block.body]) == block.header().body_hash && block.seal.check().is_ok())
 }
