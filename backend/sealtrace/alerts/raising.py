@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection
 
+from sealtrace.actor import acting_as
 from sealtrace.alerts import notices, repository
 from sealtrace.alerts.repository import StoredAlert, alerts, in_group, occurrences
 from sealtrace.alerts.schemas import Action
@@ -126,6 +127,7 @@ def _covering(old: Finding, new: Finding) -> Finding:
     return both
 
 
+@acting_as("server")
 def _record(connection: Connection, alert: StoredAlert) -> None:
     blocks = alert.finding["blocks"]
     ledger.record(

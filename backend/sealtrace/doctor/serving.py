@@ -69,7 +69,7 @@ def alerts(folder: DataFolder, _now: float) -> Outcome:
     counts = {verdict: n for verdict, n in list_alerts(folder, limit=0)["open"].items() if n}
     if not counts:
         return ok("No alert is open.")
-    message = f"Open alerts: {', '.join(f'{n:,} {verdict}' for verdict, n in counts.items())}."
+    message = f"Open alerts: {', '.join(f'{verdict} ({n:,})' for verdict, n in counts.items())}."
     remedy = "Read them with `sealtrace alerts list`, and acknowledge each with a reason."
     return warning(message, remedy) if set(counts) == {"gaps"} else failed(message, remedy, True)
 

@@ -26,10 +26,10 @@ LONGEST_DRAIN_SECONDS = 3600
 
 
 def demand(folder: DataFolder, log_id: str | None) -> list[tuple[LiveHost, OpenChallenge]]:
-    """Challenge one host now, or all that are in service. The watchdog keeps the time."""
+    """Challenge one host now, or all that should be running. The watchdog keeps the time."""
     fleet = folder.shared(Fleet)
     if log_id is None:
-        hosts = [host for host in fleet.hosts() if not host.revocation]
+        hosts = [host for host in fleet.hosts() if host.is_running and not host.revocation]
     else:
         hosts = [fleet.host(log_id)]
         if hosts[0].revocation:

@@ -141,7 +141,7 @@ class HostsChallenge(Command[ChallengeList]):
     def add_arguments(parser: ArgumentParser) -> None:
         which = parser.add_mutually_exclusive_group(required=True)
         which.add_argument("host", metavar="HOST", nargs="?", help=_HOST_HELP)
-        which.add_argument("--all", action="store_true", help="every host that is in service")
+        which.add_argument("--all", action="store_true", help="every host that should be running")
 
     def run_here(self, folder: DataFolder) -> ChallengeList:
         raise Unavailable(

@@ -73,7 +73,7 @@ def list_timelines(
 async def challenge_all_hosts(
     folder: Folder, _: CanAdminister, wait: Wait = RESULT_SECONDS
 ) -> ChallengeList:
-    """Challenge every host that is in service, and wait for the results."""
+    """Challenge each host in service that has started and not stopped, and wait for the results."""
     issued = await to_thread.run_sync(challenges.demand, folder, None)
     return {"challenges": await polls.results(folder, issued, wait)}
 

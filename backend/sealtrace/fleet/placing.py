@@ -22,7 +22,7 @@ def occurrences_since(
     column = occurrences.c
     # A block is sealed before anything is found in it, but a silence goes on after it is noticed.
     goes_on = column.kind.in_(_DATED_HERE) & (column.ends.is_(None) | (column.ends >= start))
-    may_touch = (column.seen_at >= start) | goes_on
+    may_touch = (column.seen_at >= start) | goes_on | (column.kind == "forged")
     where = [column.state != "cleared", may_touch]
     if len(logs) == 1:
         where.append(column.log == logs[0])
@@ -43,6 +43,8 @@ class Placer:
         blocks = finding["blocks"] or {"first": 0, "last": host.blocks}
         # Lost blocks take up all the time until the next one that arrived.
         last = blocks["last"] + (finding["kind"] == "lost-blocks")
+        if finding["kind"] == "forged":
+            last = host.blocks  # Whoever forged it has every later key.
         start = self._time_of(connection, host, blocks["first"] - 1)
         return start, max(self._time_of(connection, host, last), start)
 

@@ -172,6 +172,15 @@ def test_a_host_cannot_make_the_server_work_under_the_fleets_lock(
     assert Counter(calls) == {("is_ours", False): 3, ("rules", False): 1}
 
 
+def test_challenging_all_spares_hosts_that_are_not_meant_to_run(site: Site) -> None:
+    running, stopped, new = site.add_host(), site.add_host(), Host(site)
+    stopped.stop()
+    new.enrol(site.token()).raise_for_status()
+    issued = site.api.post("hosts/challenges", params={"wait": 0}).json()["challenges"]
+    challenged = {challenge["log"] for challenge in issued}
+    assert [it.seen.log in challenged for it in (running, stopped, new)] == [True, False, False]
+
+
 def test_the_timer_spreads_hosts_over_its_period(site: Site) -> None:
     hosts = [site.add_host() for _ in range(12)]
     site.wait(122)

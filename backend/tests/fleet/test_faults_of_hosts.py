@@ -250,4 +250,8 @@ def test_tampered_for_an_old_block_signed_with_a_later_key(host: Host) -> None:
     refusal = host.upload(host.sealer.forge(1))
     assert (refusal.status_code, refusal.json()["code"]) == (409, "forged")
     assert host.seen.verdict() == ("tampered", ["forged"], ["forged"])
-    assert host.seen.spans("tampered")[0]["blocks"] == {"first": 1, "last": 1}
+    host.site.wait(60)
+    host.send(lines(2, 3))
+    (marked,) = host.seen.spans("tampered")
+    assert marked["blocks"] == {"first": 1, "last": 1}
+    assert marked["end"] == host.seen.spans("verified")[-1]["end"]

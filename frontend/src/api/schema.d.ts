@@ -538,7 +538,7 @@ export interface paths {
         put?: never;
         /**
          * Challenge All Hosts
-         * @description Challenge every host that is in service, and wait for the results.
+         * @description Challenge each host in service that has started and not stopped, and wait for the results.
          */
         post: operations["challenge_all_hosts"];
         delete?: never;
@@ -642,7 +642,7 @@ export interface paths {
         put?: never;
         /**
          * Acknowledge Alerts
-         * @description Acknowledge several open alerts for one reason: all of them, or none.
+         * @description Acknowledge open alerts for one reason: all of them, or none.
          */
         post: operations["acknowledge_alerts"];
         delete?: never;
@@ -663,46 +663,6 @@ export interface paths {
          * @description An alert, with its history and deliveries. `offset` skips the newest occurrences.
          */
         get: operations["show_alert"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/alerts/{alert}/acknowledge": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /**
-         * Acknowledge Alert
-         * @description Acknowledge an open alert. It is kept, and a later occurrence opens a new one.
-         */
-        post: operations["acknowledge_alert"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/warnings": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * List Warnings
-         * @description The health warnings that stand now.
-         */
-        get: operations["list_warnings"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1411,16 +1371,6 @@ export interface components {
             reason: string;
             /** Alerts */
             alerts: components["schemas"]["SeenAlert"][];
-        };
-        /**
-         * AcknowledgeRequest
-         * @description With `count`, the request is refused if the alert has more occurrences than that.
-         */
-        AcknowledgeRequest: {
-            /** Reason */
-            reason: string;
-            /** Count */
-            count?: number | null;
         };
         /** AcknowledgedAlerts */
         AcknowledgedAlerts: {
@@ -3270,11 +3220,6 @@ export interface components {
             /** Logs */
             logs: components["schemas"]["LogVerdict"][];
         };
-        /** WarningList */
-        WarningList: {
-            /** Warnings */
-            warnings: components["schemas"]["HealthWarning"][];
-        };
         /**
          * WebhookTarget
          * @description `secret` keys the signature. Neither it nor the URL's path is ever shown again.
@@ -4555,70 +4500,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AlertDetail"];
-                };
-            };
-            /** @description A refusal or a failure */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    acknowledge_alert: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                alert: number;
-            };
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["AcknowledgeRequest"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["AlertDetail"];
-                };
-            };
-            /** @description A refusal or a failure */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    list_warnings: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["WarningList"];
                 };
             };
             /** @description A refusal or a failure */
