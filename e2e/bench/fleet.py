@@ -13,7 +13,7 @@ from statistics import quantiles
 
 from backend.tests.support import ROOT, Cli, Server, serving, trust_in
 from e2e.bench.measure import cpu_seconds, hardware, peak_bytes, used
-from e2e.bench.replay import Connection, SimulatedAgent
+from e2e.bench.replay import JSON, Connection, SimulatedAgent, first_poll
 from e2e.bench.workload import MOST_OFFSET, seconds_of
 
 TARGET_SECONDS = 3.0
@@ -107,14 +107,14 @@ async def _replay(
         return connections[-1]
 
     # A running fleet has its connections open already, and its polls spread out.
-    warm_up = 2 + len(agents) / 100
-    start, shipping, polling = time.monotonic() + warm_up, [], []
-    for number, agent in enumerate(agents):
-        share, uploads = number / len(agents), connect(agent.credential)
-        await uploads.call("GET", "health")
+    pairs = [(connect(agent.credential), connect(agent.credential)) for agent in agents]
+    for connection in connections:
+        await connection.call("POST", "agent/poll", first_poll(), JSON)
+    start, shipping, polling = time.monotonic() + 1, [], []
+    for number, (agent, (uploads, polls)) in enumerate(zip(agents, pairs, strict=True)):
+        share = number / len(agents)
         shipping.append(asyncio.create_task(agent.ship(uploads, start + share)))
-        polls = agent.poll(connect(agent.credential), start + 10 * share)
-        polling.append(asyncio.create_task(polls))
+        polling.append(asyncio.create_task(agent.poll(polls, start + 10 * share)))
 
     analyst, counts = connect(server.token), [(0, start)]
     while counts[-1][0] < events:

@@ -18,6 +18,11 @@ from sealtrace import _engine
 
 # Where the nonce lies in a signed challenge: see docs/protocol.md.
 _NONCE_HEX = slice(2 * 67, 2 * 99)
+JSON = "Content-Type: application/json\r\n"
+
+
+def first_poll() -> bytes:
+    return json.dumps({"time": time.time_ns() // 1000, "blocks": 0, "wait": 0}).encode()
 
 
 class Connection:
@@ -93,8 +98,7 @@ class SimulatedAgent:
         state: dict[str, Any] = {"wait": 10}
         while True:
             state |= {"time": time.time_ns() // 1000, "blocks": len(self.times)}
-            body, kind = json.dumps(state).encode(), "Content-Type: application/json\r\n"
-            news = await connection.call("POST", "agent/poll", body, kind)
+            news = await connection.call("POST", "agent/poll", json.dumps(state).encode(), JSON)
             if news.get("challenge"):
                 state["answered"] = news["challenge"][_NONCE_HEX]
             if news.get("checkpoint"):

@@ -71,7 +71,8 @@ class Host:
         assert (logged - sealed, sealed - logged) == (Counter(), Counter())
 
     def status_of(self, pid: str) -> dict[str, str]:
-        rows = (row.split(":", 1) for row in self.run(f"cat /proc/{pid}/status").out.splitlines())
+        text = self.run(f"cat /proc/{pid}/status", check=False).out
+        rows = (row.split(":", 1) for row in text.splitlines())
         return {name: value.strip() for name, value in rows}
 
     @property
@@ -141,7 +142,9 @@ def test_a_reboot_loses_nothing(host: Host, source: str) -> None:
 def test_only_the_needed_capabilities_remain(host: Host) -> None:
     def assert_confined(pid: str, kept: int) -> None:
         for task in host.run(f"ls /proc/{pid}/task").out.split():
-            status = host.status_of(f"{pid}/task/{task}")
+            # A thread that resolves a name is soon gone.
+            if not (status := host.status_of(f"{pid}/task/{task}")) and task != pid:
+                continue
             sets = [int(status[f"Cap{name}"], 16) for name in ("Prm", "Eff", "Inh", "Amb", "Bnd")]
             assert (sets, status["NoNewPrivs"]) == ([kept, kept, 0, 0, 0], "1")
             assert "0" not in status["Uid"].split() + status["Gid"].split()
@@ -179,7 +182,7 @@ def test_the_log_fills_in_for_an_overrun_socket(host: Host) -> None:
 def test_a_backlog_overflow_is_a_gap_with_the_kernels_count(host: Host) -> None:
     overflow = """
         auditctl -b 8 --backlog_wait_time 0
-        daemon=$(pidof auditd)
+        daemon=$(pgrep -x auditd)
         kill -STOP $daemon
         for round in $(seq 500); do umask 022; done
         kill -CONT $daemon
@@ -204,7 +207,9 @@ def test_locked_rules_hinder_nothing(host: Host) -> None:
     host.guest.run_as("alice", WORK)
     host.assert_sealed_as_logged(since)
     assert host.settings()["enabled"] == 2
-    assert host.settings()["rules"] == host.run("auditctl -l").out.splitlines()
+    # auditctl has a name of its own for this one 32-bit call.
+    listed = host.run("auditctl -l").out.replace("sys_kexec_load", "kexec_load")
+    assert host.settings()["rules"] == listed.splitlines()
 
 
 def test_what_happened_unheard_and_unlogged_is_counted(host: Host) -> None:

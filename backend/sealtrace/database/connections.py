@@ -12,13 +12,19 @@ from sealtrace.errors import BadInput
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 BUSY_SECONDS = 30
+#: Opening one reads the whole schema, so there are enough for the threads of a busy server.
+KEPT_CONNECTIONS = 32
 
 
 class Database:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._engine = create_engine(
-            "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool,
+            pool_size=KEPT_CONNECTIONS,
+            max_overflow=-1,
         )
         try:
             self._migrate()

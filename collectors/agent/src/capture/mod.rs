@@ -84,6 +84,7 @@ impl<'a> Capture<'a> {
         while self.inputs.source.wind_down() && since.elapsed() < WINDING_DOWN {
             self.turn()?;
         }
+        self.take_notices()?;
         self.mark(Lifecycle::CLEAN_STOP)?;
         self.close(Flags::SETTLED)?;
         self.failure.take().map_or(Ok(()), Err)
