@@ -33,7 +33,9 @@ pub fn store_error(error: sealtrace_store::Error) -> PyErr {
         {
             DiskFull::new_err(message)
         }
-        Error::NoSuchBlock { .. } | Error::NoSuchRecord { .. } | Error::Absent { .. } => NotFound::new_err(message),
+        Error::NoSuchBlock { .. } | Error::NoSuchRecord { .. } | Error::Absent { .. } => {
+            NotFound::new_err(message)
+        }
         _ => StorageFailure::new_err(message),
     }
 }

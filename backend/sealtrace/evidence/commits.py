@@ -32,8 +32,6 @@ class _Heads:
         self._writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._waiting: list[_Move] = []
         self._committing = threading.Lock()
-        #: Each log as its last writer left it. Only its next writer takes it.
-        self.left: dict[str, Log] = {}
         self._last_logs: set[str] = set()
         self._last_at = 0.0
 
@@ -74,14 +72,8 @@ def writing(folder: DataFolder, log_id: str) -> threading.Lock:
     return folder.shared(_Heads).writer(log_id)
 
 
-def take_log(folder: DataFolder, log_id: str) -> Log | None:
-    """The log as last committed, while `writing`. After a failure, only the database knows."""
-    return folder.shared(_Heads).left.pop(log_id, None)
-
-
 def commit(folder: DataFolder, old: Log, taken: _engine.Taken) -> Accepted:
     """Make what the store has written count. If this fails, the log's next writer adopts it."""
-    take_log(folder, old.id)
     log, notes = replace(old, head=taken.head), [BlockNote(*note) for note in taken.blocks]
     accepted = Accepted(taken.outcome, taken.block, taken.reason, log, notes, None, [])
     trouble = json.loads(taken.trouble) if taken.trouble else None
@@ -93,7 +85,6 @@ def commit(folder: DataFolder, old: Log, taken: _engine.Taken) -> Accepted:
             losses = [custody.record_loss(connection, log.id, lost) for lost in trouble["lost"]]
     elif notes:
         folder.shared(_Heads).move(old, log)
-    folder.shared(_Heads).left[log.id] = log
     if not trouble:
         return accepted
     explain = Explainer(log, "The blocks that the server has stored are not affected.")

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from sealtrace import _engine
 from sealtrace.errors import BadInput, Conflict, NotFound, StorageFailure
 from sealtrace.evidence import custody, repository
-from sealtrace.evidence.commits import commit, take_log, writing
+from sealtrace.evidence.commits import commit, writing
 from sealtrace.evidence.models import Accepted, Assurance, Log
 from sealtrace.evidence.schemas import Citation, RecordText, SealState
 from sealtrace.evidence.wording import iso_time
@@ -82,7 +82,7 @@ def accept_blocks(
     if lacks_from is not None and not 0 <= lacks_from < 1 << 63:
         lacks_from = None
     with writing(folder, log_id):
-        log = take_log(folder, log_id) or get_log(folder, log_id)
+        log = get_log(folder, log_id)
         if log.origin != "agent":
             reason = "the log is an import, which takes no more blocks"
             return Accepted("refused", None, reason, log, [], None, [])
