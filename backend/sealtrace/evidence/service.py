@@ -72,17 +72,25 @@ def add_agent_log(connection: Connection, log_id: str, host: str) -> Log:
 
 
 def accept_blocks(
-    folder: DataFolder, log_id: str, body: bytes, lacks_from: int | None = None, bridge: bytes = b""
+    folder: DataFolder,
+    log_id: str,
+    body: bytes,
+    lacks_from: int | None = None,
+    bridge: bytes = b"",
+    *,
+    known: Log | None = None,
 ) -> Accepted:
     """Store an upload, up to the first block that does not continue its log. Durable on return.
 
     If `lacks_from` is the block that the log needs next, the log goes on without the blocks up to
     the first one offered, as long as the handover seals in `bridge` certify that one's key.
+
+    `known` is the log as the last upload left it, which saves a read. Blocks past it are adopted.
     """
     if lacks_from is not None and not 0 <= lacks_from < 1 << 63:
         lacks_from = None
     with writing(folder, log_id):
-        log = get_log(folder, log_id)
+        log = known or get_log(folder, log_id)
         if log.origin != "agent":
             reason = "the log is an import, which takes no more blocks"
             return Accepted("refused", None, reason, log, [], None, [])

@@ -70,7 +70,9 @@ def upload(
             if doubtful := rollback.doubtful_receipt(host, receipt):
                 rollback.check_receipt(folder, host, doubtful)
             _refuse_if_disk_is_low(folder, host)
-            accepted = accept_blocks(folder, host.log.id, body[bridge:], lacks_from, body[:bridge])
+            accepted = accept_blocks(
+                folder, host.log.id, body[bridge:], lacks_from, body[:bridge], known=host.log
+            )
         except Exception as error:
             if isinstance(known := explain(error), StorageFailure):
                 excuse(folder, host)
