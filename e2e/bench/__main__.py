@@ -9,6 +9,7 @@ from backend.tests.support import ROOT
 from e2e.bench import agent, fleet, importing
 
 PAGE = ROOT / "docs/benchmarks.md"
+# `import` is first, as its commands' peak memory is never less than this process's.
 BENCHMARKS = {"import": importing.run, "agent": agent.run, "fleet": fleet.run}
 
 
@@ -17,7 +18,7 @@ def main() -> None:
     if not set(names) <= set(BENCHMARKS):
         raise SystemExit(f"Choose among {', '.join(BENCHMARKS)}.")
     (ROOT / ".cache").mkdir(exist_ok=True)
-    for name in names:
+    for name in sorted(names, key=list(BENCHMARKS).index):
         # Not under /tmp, which is often in memory, where a sync costs nothing.
         with tempfile.TemporaryDirectory(dir=ROOT / ".cache") as scratch:
             publish(name, BENCHMARKS[name](Path(scratch)))
@@ -26,7 +27,7 @@ def main() -> None:
 def publish(name: str, table: str) -> None:
     print(table)
     marked = re.compile(rf"(?<=<!-- measured: {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    PAGE.write_text(marked.sub(lambda _: table, PAGE.read_text()))
+    PAGE.write_text(marked.sub(lambda _: table, PAGE.read_text(), count=1))
 
 
 main()
