@@ -19,6 +19,8 @@ STATIC_TARGET := $(shell uname -m)-unknown-linux-musl
 SUITES := browser, differential, fleet or packaging
 # For stages that each keep only one core busy.
 TWO_AT_ONCE = $(MAKE) --jobs=2 --output-sync=line --no-print-directory
+# Otherwise cargo would look for make's job server, and warn at each step.
+CARGO := MAKEFLAGS= cargo
 
 # $(call need,PROGRAM,WHAT TO INSTALL)
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)." >&2; exit 2; }
@@ -49,7 +51,7 @@ test: browser-tools go-tools guest-tools ## lint, types and every quick test
 
 # The whole workspace has the features of `programs`, so no dependency is compiled again.
 test-rust: programs-$(TEST_PROFILE)
-	cargo test --locked --workspace
+	$(CARGO) test --locked --workspace
 
 test-web: $(NODE_MODULES)
 	npm --prefix frontend test
@@ -69,7 +71,7 @@ lint-rust: rust-tools
 	$(call need,cargo-fmt,it with 'rustup component add rustfmt')
 	$(call need,cargo-clippy,it with 'rustup component add clippy')
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 
 format: $(VENV) $(NODE_MODULES) rust-tools ## format all code
 	$(BIN)/ruff check --select I --fix
@@ -133,7 +135,7 @@ lock: $(VENV) ## rewrite requirements.lock from pyproject.toml
 		--generate-hashes --no-annotate --custom-compile-command "make lock" -o requirements.lock
 
 compile-%: rust-tools
-	cargo build --locked $(CARGO_PROFILE_FLAG_$*) -p sealtrace-engine -p sealtrace-agent
+	$(CARGO) build --locked $(CARGO_PROFILE_FLAG_$*) -p sealtrace-engine -p sealtrace-agent
 
 programs-%: $(VENV) compile-%
 	@$(call place,$(TARGET)/$*/lib_engine.so,backend/sealtrace/_engine.abi3.so)

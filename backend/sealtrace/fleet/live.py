@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from sealtrace.alerts.backlog import Backlog
+from sealtrace.auth.repository import digest
 from sealtrace.errors import NotFound
 from sealtrace.evidence import repository as logs
 from sealtrace.evidence.models import Log
@@ -211,4 +212,4 @@ class Fleet:
         raise NotFound(f"No host has the log {log_id[:64]}; `sealtrace hosts list` shows them.")
 
     def holder_of(self, credential: str) -> LiveHost | None:
-        return self._by_credential.get(repository.digest(credential))
+        return self._by_credential.get(digest(credential))

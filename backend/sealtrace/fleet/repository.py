@@ -1,11 +1,11 @@
 """Enrolment tokens, agents and challenges. Of secrets, only SHA-256 digests are stored."""
 
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Any
 
 import sqlalchemy as sa
 
+from sealtrace.auth.repository import digest
 from sealtrace.database.tables import metadata
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.repository import logs
@@ -79,11 +79,6 @@ class Agent:
     revocation: Revocation | None = None
     #: `live.Seen`, as it was last saved.
     seen: dict[str, Any] | None = None
-
-
-def digest(secret: str) -> bytes:
-    # Secrets are 256 random bits, so a slow hash would add nothing.
-    return sha256(secret.encode(errors="replace")).digest()
 
 
 def add_token(connection: sa.Connection, secret: str, **row: object) -> Token:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from sealtrace import install
 from sealtrace.actor import current_actor
+from sealtrace.auth.repository import digest
 from sealtrace.clock import iso_second
 from sealtrace.errors import BadInput, NotFound, Unauthorized
 from sealtrace.fleet import repository
@@ -99,7 +100,7 @@ def identify_token(folder: DataFolder, bearer: str) -> Token:
     if not (found := _BEARER.fullmatch(bearer)):
         raise _unknown()
     with folder.reading() as connection:
-        return known_token(connection, repository.digest(found[1] or found[2]))
+        return known_token(connection, digest(found[1] or found[2]))
 
 
 def known_token(connection: Connection, digest: bytes) -> Token:
