@@ -28,6 +28,11 @@ def is_public(path: str) -> bool:
     return path in PUBLIC_PATHS or path.startswith(PUBLIC_PREFIX) or not path.startswith("/api/")
 
 
+def bearer(request: Request) -> str | None:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
 class Guard:
     def __init__(self, app: ASGIApp, folder: DataFolder, token: str) -> None:
         self.app = app
@@ -55,9 +60,7 @@ class Guard:
         return caller.actor if caller else "stranger"
 
     async def _identify(self, request: Request) -> Caller | None:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            token = token.strip()
+        if (token := bearer(request)) is not None:
             if compare_digest(token.encode(), self.token):
                 return OWNER
             if token.startswith(tokens.PREFIX):

@@ -8,18 +8,14 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from sealtrace.api.dependencies import Folder
+from sealtrace.auth.guard import bearer
 from sealtrace.fleet import tokens, uploads
 from sealtrace.fleet.live import LiveHost
 from sealtrace.fleet.repository import Token
 
 
-def bearer(request: Request) -> str:
-    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-    return secret.strip() if scheme.lower() == "bearer" else ""
-
-
 def _token(folder: Folder, request: Request) -> Token:
-    return tokens.identify_token(folder, bearer(request))
+    return tokens.identify_token(folder, bearer(request) or "")
 
 
 def _usable_token(folder: Folder, request: Request) -> Token:
@@ -29,7 +25,7 @@ def _usable_token(folder: Folder, request: Request) -> Token:
 
 
 async def _agent(folder: Folder, request: Request) -> LiveHost:
-    return uploads.identify_agent(folder, bearer(request))
+    return uploads.identify_agent(folder, bearer(request) or "")
 
 
 #: A token that is not revoked, though it may be used up or expired.

@@ -4,9 +4,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sealtrace.auth.guard import AGENT_PREFIX
+from sealtrace.auth.guard import AGENT_PREFIX, bearer
 from sealtrace.fleet.agent_endpoints import take_upload
-from sealtrace.fleet.auth import bearer
 from sealtrace.fleet.uploads import identify_agent
 from sealtrace.folder import DataFolder
 
@@ -21,6 +20,6 @@ class UploadShortcut:
         if (scope.get("method"), scope.get("path"), scope.get("query_string")) != _ORDINARY:
             return await self.app(scope, receive, send)
         request = Request(scope, receive)
-        host = identify_agent(self.folder, bearer(request))
+        host = identify_agent(self.folder, bearer(request) or "")
         answer = JSONResponse(await take_upload(self.folder, host, request))
         return await answer(scope, receive, send)

@@ -1,7 +1,7 @@
 """Warns of an index that is behind or down. Evidence is taken all the same."""
 
+from sealtrace.alerts.failures import warn_of_failure
 from sealtrace.alerts.service import unwarn, warn
-from sealtrace.errors import explain
 from sealtrace.folder import DataFolder
 from sealtrace.index import service
 
@@ -14,10 +14,7 @@ def follow(folder: DataFolder) -> None:
     try:
         service.follow(folder)
     except Exception as error:
-        if not folder.progress.cancelled:
-            known = explain(error)
-            remedy = known.message if known else "See the server's log."
-            warn(folder, "index-down", f"Indexing fails. {_SAFE}", remedy)
+        warn_of_failure(folder, "index-down", f"Indexing fails. {_SAFE}", error)
         raise
     unwarn(folder, "index-down")
 

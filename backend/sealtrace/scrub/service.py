@@ -3,9 +3,10 @@
 import threading
 import time
 
-from sealtrace.alerts.service import raise_findings, unwarn, warn
+from sealtrace.alerts.failures import warn_of_failure
+from sealtrace.alerts.service import raise_findings, unwarn
 from sealtrace.clock import iso_second
-from sealtrace.errors import Conflict, explain
+from sealtrace.errors import Conflict
 from sealtrace.evidence.schemas import VERDICTS, Verification
 from sealtrace.evidence.verification import verify
 from sealtrace.folder import DataFolder
@@ -63,10 +64,7 @@ def scrub_when_due(folder: DataFolder) -> None:
         scrub(folder)
     except Exception as error:
         scrubber.not_before = time.monotonic() + PAUSE_SECONDS
-        if not folder.progress.cancelled:
-            known = explain(error)
-            remedy = known.message if known else "See the server's log."
-            warn(folder, "scrub-failed", "The scrub could not finish.", remedy)
+        warn_of_failure(folder, "scrub-failed", "The scrub could not finish.", error)
         raise
 
 
