@@ -13,6 +13,8 @@ mod fields;
 pub mod forms;
 mod line;
 mod paths;
+pub mod probe;
+pub mod reduced;
 pub mod text;
 pub mod vocabulary;
 

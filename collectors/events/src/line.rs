@@ -90,6 +90,11 @@ pub struct OwnedRecord {
 }
 
 impl OwnedRecord {
+    /// One without auditd's additions.
+    pub fn plain(kind: &str, body: impl Into<Vec<u8>>) -> Self {
+        Self { kind: kind.into(), body: body.into(), enriched: Vec::new() }
+    }
+
     pub fn as_record(&self) -> Record<'_> {
         Record { kind: &self.kind, body: &self.body, enriched: &self.enriched }
     }

@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use crate::call::Call;
 use crate::line::Record;
 use crate::text::unsigned;
 
 const AT_FDCWD: i32 = -100;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum NameType {
     Normal,
     Parent,

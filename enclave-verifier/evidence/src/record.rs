@@ -41,6 +41,18 @@ impl Kind {
     pub const LIFECYCLE: Self = Self(9);
     /// The audit rules and the kernel's audit settings in force, as JSON.
     pub const RULES: Self = Self(10);
+    /// What the probe's records in the same block refer to: their time base, a thread or a kernel object.
+    pub const REFERENT: Self = Self(11);
+    /// A system call that the probe observed.
+    pub const CALL: Self = Self(12);
+    /// A process that was there before the probe.
+    pub const SNAPSHOT: Self = Self(13);
+    /// A template that the probe's records in the same block cite.
+    pub const TEMPLATE: Self = Self(14);
+    /// Instances of a template that the probe matched.
+    pub const MATCH: Self = Self(15);
+    /// Templates were loaded, activated, deactivated or unloaded; as JSON.
+    pub const REDUCTION: Self = Self(16);
 }
 
 pub fn table_entry(kind: Kind, length: u32) -> [u8; TABLE_ENTRY_LEN] {

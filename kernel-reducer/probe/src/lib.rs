@@ -1,0 +1,1 @@
+//! The eBPF probe and its loader. Private to Sealtrace: its interface may change in any release.

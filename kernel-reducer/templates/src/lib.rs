@@ -1,0 +1,1 @@
+//! Learns, matches and expands templates; no I/O. Private to Sealtrace: its interface may change in any release.
