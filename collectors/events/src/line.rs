@@ -1,5 +1,7 @@
 //! One line of auditd's RAW or ENRICHED log.
 
+use std::io::Write;
+
 use memchr::{memchr, memmem};
 
 use crate::fields::{Fields, RawValue};
@@ -124,6 +126,24 @@ impl<'a> Line<'a> {
         let body = rest.strip_prefix(b":").unwrap_or(rest).trim_ascii_start();
         (!kind.is_empty()).then(|| Self { node, stamp, record: Record::new(kind, body) })
     }
+
+    /// Appends the line as auditd writes it, with its line ending.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        let Self { node, stamp: Stamp { millis, serial }, record } = *self;
+        if let Some(node) = node {
+            out.extend([b"node=", node, b" "].concat());
+        }
+        out.extend_from_slice(b"type=");
+        out.extend_from_slice(record.kind);
+        write!(out, " msg=audit({}.{:03}:{serial}): ", millis / 1000, millis % 1000)
+            .expect("a vector has room");
+        out.extend_from_slice(record.body);
+        if !record.enriched.is_empty() {
+            out.push(ENRICHMENT_SEPARATOR);
+            out.extend_from_slice(record.enriched);
+        }
+        out.push(b'\n');
+    }
 }
 
 /// A node's name may hold spaces, so it ends where the type begins.
@@ -146,6 +166,10 @@ pub struct OwnedLine {
 impl OwnedLine {
     pub fn as_line(&self) -> Line<'_> {
         Line { node: self.node.as_deref(), stamp: self.stamp, record: self.record.as_record() }
+    }
+
+    pub fn write(&self, out: &mut Vec<u8>) {
+        self.as_line().write(out);
     }
 }
 

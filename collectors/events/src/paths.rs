@@ -71,7 +71,7 @@ impl<'a> PathItem<'a> {
     }
 }
 
-fn device_number(text: &[u8]) -> Option<u64> {
+pub(crate) fn device_number(text: &[u8]) -> Option<u64> {
     let colon = memchr::memchr(b':', text)?;
     let half = |digits| u32::try_from(unsigned(digits, 16)?).ok().map(u64::from);
     Some(half(&text[..colon])? << 32 | half(&text[colon + 1..])?)

@@ -53,6 +53,22 @@ fn reads_as_escape(bytes: &[u8]) -> bool {
     )
 }
 
+/// Writes a string as the kernel does: in quotes if that is safe, and otherwise in hex.
+pub fn push_untrusted(out: &mut Vec<u8>, bytes: &[u8]) {
+    if bytes.iter().all(|&byte| byte.is_ascii_graphic() && byte != b'"') {
+        out.push(b'"');
+        out.extend_from_slice(bytes);
+        out.push(b'"');
+    } else {
+        push_hex(out, bytes);
+    }
+}
+
+pub fn push_hex(out: &mut Vec<u8>, bytes: &[u8]) {
+    let digit = |half: u8| b"0123456789ABCDEF"[usize::from(half)];
+    out.extend(bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]));
+}
+
 /// Decodes pairs of hex digits; `None` if `digits` holds anything else.
 pub fn unhex(digits: &[u8]) -> Option<Vec<u8>> {
     if !digits.len().is_multiple_of(2) {

@@ -9,7 +9,8 @@ use super::files::{self, Bases};
 use super::meaning::{self, Meaning};
 use super::outcome::Outcome;
 use super::sink::Sink;
-use super::{Derived, Value, network};
+use super::{Derived, Value, network, probe};
+use crate::probe::TASK;
 use crate::text::lossless;
 use crate::{Base, Call, Event, Operand, Record, Stamp, vocabulary};
 
@@ -46,7 +47,11 @@ impl Hash for Activity<'_> {
         (self.call, self.bases, self.descriptor).hash(state);
         for record in self.records {
             record.kind.hash(state);
-            if self.is_own(record) {
+            if !self.is_own(record) {
+                continue;
+            } else if probe::is_addition(record) {
+                probe::lasting_part(record).hash(state);
+            } else {
                 (record.body, record.enriched).hash(state);
             }
         }
@@ -87,7 +92,7 @@ impl<'a> Activity<'a> {
 
     #[inline]
     fn is_own(&self, record: &Record<'_>) -> bool {
-        self.call.is_none() || !(record.is("SYSCALL") || is_title(record))
+        self.call.is_none() || !(record.is("SYSCALL") || is_title(record) || record.is(TASK))
     }
 
     fn own_records(&self) -> impl Iterator<Item = &'a Record<'a>> {
@@ -118,6 +123,7 @@ impl<'a> Activity<'a> {
             match record.kind {
                 b"PATH" | b"CWD" | b"EXECVE" => {}
                 b"SOCKADDR" => network::emit_socket(record, operation, sink),
+                _ if probe::is_addition(record) => probe::emit(record, self.call.map(|call| call.arch), sink),
                 _ if is_title(record) => emit_title(record.body, sink),
                 _ => match &primary {
                     Some(entries) if primary_record.is_some_and(|primary| std::ptr::eq(primary, record)) => {
@@ -129,6 +135,7 @@ impl<'a> Activity<'a> {
         }
         let event = view(self.records);
         files::emit(&event, operation, self.bases, sink);
+        probe::emit_files(&event, sink);
         emit_arguments(&event, sink);
         sink.optional("sealtrace.descriptor", self.descriptor);
     }

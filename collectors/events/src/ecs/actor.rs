@@ -5,7 +5,8 @@ use memchr::memchr;
 use super::entries::Entries;
 use super::identity::{self, Names};
 use super::sink::{DATA, Sink};
-use super::{Value, data};
+use super::{Value, data, probe};
+use crate::probe::TASK;
 use crate::text::lossless;
 use crate::{Event, Record};
 
@@ -15,6 +16,8 @@ pub struct Actor<'a> {
     context: &'a [u8],
     names: &'a [u8],
     title: &'a [u8],
+    /// The probe's cgroup and namespaces.
+    task: &'a [u8],
 }
 
 impl<'a> Actor<'a> {
@@ -25,6 +28,7 @@ impl<'a> Actor<'a> {
             context: call.context,
             names: without_pair(without_pair(call.enriched, b"ARCH="), b"SYSCALL="),
             title: event.records.iter().rfind(|record| is_title(record)).map_or(&[], |record| record.body),
+            task: event.record(TASK).map_or(&[], |record| record.body),
         }
     }
 
@@ -49,6 +53,7 @@ impl<'a> Actor<'a> {
         }
         identity::emit_lone_names(|key| entries.logged(key).is_some(), &names, sink);
         emit_title(self.title, sink);
+        probe::emit_task(self.task, sink);
     }
 }
 

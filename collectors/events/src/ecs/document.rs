@@ -6,7 +6,7 @@ use serde_json::{Map, Value as Json};
 
 use super::files::{self, PATHS};
 use super::sink::Sink;
-use super::{Activity, Actor, Derived, Value, summary};
+use super::{Activity, Actor, Derived, Value, probe, summary};
 use crate::{Call, Event};
 
 /// Arrays even with one value. Any other field is an array only if the event repeats it.
@@ -61,6 +61,7 @@ pub fn document(event: &Event<'_>, derived: Derived<'_>) -> Map<String, Json> {
     if let Some(call) = &event.call {
         emit_columns(call, sink);
     }
+    probe::emit_columns(event, sink);
 
     let mut document = Map::new();
     document.insert("message".into(), summary::summary(event, &activity, &flat).into());

@@ -100,7 +100,7 @@ fn emit_attributes(item: &PathItem<'_>, sink: &mut Sink<'_>) {
     sink.optional("file.group", names.get("ogid").as_deref());
 }
 
-fn type_name(bits: u32) -> Option<&'static str> {
+pub(super) fn type_name(bits: u32) -> Option<&'static str> {
     Some(match bits {
         0o010000 => "fifo",
         0o020000 => "character-device",

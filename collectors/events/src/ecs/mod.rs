@@ -14,6 +14,7 @@ mod identity;
 mod meaning;
 mod network;
 mod outcome;
+mod probe;
 mod sink;
 mod summary;
 mod template;

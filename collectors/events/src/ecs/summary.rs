@@ -113,7 +113,8 @@ impl Words<'_> {
     fn descriptor(&self) -> Option<String> {
         let is_plausible = |descriptor: &u64| *descriptor < 1 << 20 && self.call.name != Some("socketcall");
         let number = || self.call.args[0].filter(is_plausible).map(|number| format!("descriptor {number}"));
-        self.field("sealtrace.descriptor").or_else(number)
+        let fields = ["sealtrace.descriptor", "sealtrace.object.path", "sealtrace.object.remote"];
+        fields.iter().find_map(|field| self.field(field)).or_else(number)
     }
 
     fn peer(&self) -> Option<String> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::line::Stamp;
 use crate::paths::NameType;
 use crate::reduced::{Definition, Reason};
 
@@ -25,6 +26,10 @@ impl Entry {
             Self::Snapshot(snapshot) => snapshot.taken,
             Self::Match(matched) => matched.began,
         }
+    }
+
+    pub fn stamp(&self, serial: u32) -> Stamp {
+        Stamp { millis: self.began().max(0) / super::NANOS_PER_MILLI, serial }
     }
 
     /// How many events it stands for.
@@ -134,25 +139,49 @@ pub struct SystemCall {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Detail {
     /// The name is absolute wherever the probe could resolve it.
-    Path { name: Vec<u8>, role: NameType, object: Option<Arc<Object>> },
+    Path {
+        name: Vec<u8>,
+        role: NameType,
+        object: Option<Arc<Object>>,
+    },
     WorkingDirectory(Vec<u8>),
     /// `count` is greater than the list's length if some were left out.
-    Arguments { count: u32, list: Vec<Vec<u8>> },
+    Arguments {
+        count: u32,
+        list: Vec<Vec<u8>>,
+    },
     /// A `struct sockaddr`.
     Address(Vec<u8>),
     Pair(i32, i32),
-    Mapping { descriptor: i32, flags: u64 },
-    OpenHow { flags: u64, mode: u64, resolve: u64 },
+    Mapping {
+        descriptor: i32,
+        flags: u64,
+    },
+    OpenHow {
+        flags: u64,
+        mode: u64,
+        resolve: u64,
+    },
     /// The arguments that `socketcall` pointed to.
     SocketCall([u64; 4]),
     /// What a fork made. The call's result is the id that the caller sees, which may be another.
-    Child { pid: u32, tid: u32, flags: u64 },
+    Child {
+        pid: u32,
+        tid: u32,
+        flags: u64,
+    },
     /// The process that was signalled, traced or reached into.
-    Target { pid: u32 },
+    Target {
+        pid: u32,
+    },
     /// Something was too long or could not be read: `arguments`, `path` or `address`.
     Incomplete(String),
     /// With this call began an instance that left its templates, at this step of the nearest (from 0).
-    Deviation { template: Arc<Definition>, step: u32, reason: Reason },
+    Deviation {
+        template: Arc<Definition>,
+        step: u32,
+        reason: Reason,
+    },
 }
 
 /// A process that was there before the capture. One with very many descriptors takes several.
