@@ -58,11 +58,11 @@ class Deployment:
 
 
 @contextmanager
-def deployment(folder: Path, package: Path) -> Iterator[Deployment]:
+def deployment(folder: Path, package: Path, **guest_options: Any) -> Iterator[Deployment]:
     cli = Cli(folder / "data")
     with serving(cli, "--tls") as server:
         (cli.data / "packages").mkdir()
         for kind in (".deb", ".tgz"):
             shutil.copy(package.with_suffix(kind), cli.data / "packages")
-        with Guest(folder, reach=[httpx.URL(server.url).port]) as guest:
+        with Guest(folder, reach=[httpx.URL(server.url).port], **guest_options) as guest:
             yield Deployment(cli, server, guest)

@@ -270,5 +270,13 @@ fn the_layout_is_pinned() {
     let records = block(&mut Encoder::default(), &[write_in_a_container()], 7);
     let hex = |at: usize| records[at].1.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
     assert_eq!(records.iter().map(|(kind, _)| *kind).collect::<Vec<_>>(), [11, 11, 11, 12]);
-    assert_eq!([hex(0), hex(1)[..42].into(), hex(2), hex(3)], ["", "", "", ""]);
+    assert_eq!(
+        [hex(0), hex(1)[..42].into(), hex(2), hex(3)],
+        [
+            "0001078080a0bbd29df1fa31",
+            "010081018201000100000000000000000000000463",
+            "020000004da4830200000000062f6f7574203000",
+            "0000880e00be8080800c0101e6010106000680401000011000"
+        ]
+    );
 }
