@@ -1,0 +1,30 @@
+//! Compiles the eBPF programs. Without clang the crate still builds, and the probe refuses to start.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+fn main() {
+    println!("cargo::rerun-if-changed=bpf");
+    println!("cargo::rerun-if-env-changed=CLANG");
+    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    let object = folder.join("probe.o");
+    let architecture = env::var("CARGO_CFG_TARGET_ARCH").expect("cargo sets it");
+    let compiled = Command::new(env::var_os("CLANG").unwrap_or("clang".into()))
+        .args(["-target", "bpfel", "-mcpu=v3", "-O2", "-g", "-Wall", "-Werror", "-fdebug-compilation-dir=."])
+        .arg(format!("-DTARGET_{architecture}"))
+        .args(["-c", "bpf/probe.c", "-o"])
+        .arg(&object)
+        .status();
+    match compiled {
+        Ok(status) => assert!(status.success(), "clang could not compile the probe"),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            println!("cargo::warning=clang is missing, so this agent will have no eBPF probe");
+            // Cargo takes a missing file for a changed one, and so looks for clang at each build.
+            println!("cargo::rerun-if-changed={}", folder.join("clang-is-missing").display());
+            fs::write(object, []).expect("cargo's folder is writable");
+        }
+        Err(error) => panic!("clang could not be run: {error}"),
+    }
+}
