@@ -78,10 +78,17 @@ def test_the_keyboard_walks_and_zooms_the_graph(trace: Page) -> None:
     trace.keyboard.press("Escape")
     expect(panel(trace, "Process")).to_be_hidden()
 
-    for _ in range(3):
-        trace.keyboard.press("+")
-    expect(archive).not_to_be_in_viewport()
+    def scale() -> float:
+        return archive.evaluate("mark => mark.getScreenCTM().a")
+
+    # The closing panel refits the picture a frame later, unless the user has zoomed by then.
+    trace.keyboard.press("+")
+    before = scale()
+    for key in "++-":
+        trace.keyboard.press(key)
+    assert scale() == pytest.approx(before * 1.3, rel=0.001)
     trace.keyboard.press("0")
+    assert scale() < before
     expect(archive).to_be_in_viewport(ratio=1)
 
 
