@@ -16,7 +16,7 @@ TEST_PROFILE := $(if $(wildcard .venv/.release),release,debug)
 
 # musl, unlike glibc, resolves host names without loading anything, and its licence allows this.
 STATIC_TARGET := $(shell uname -m)-unknown-linux-musl
-SUITES := browser, differential, fleet or packaging
+SUITES := browser, differential, fleet, probe or packaging
 # For stages that each keep only one core busy.
 TWO_AT_ONCE = $(MAKE) --jobs=2 --output-sync=line --no-print-directory
 # Otherwise cargo would look for make's job server, and warn at each step.
@@ -30,7 +30,7 @@ place = cp $(1) $(2).$$$$ && mv $(2).$$$$ $(2)
 .DELETE_ON_ERROR:
 .PHONY: help run build test lint format e2e bench fuzz wheel agent-package engine openapi lock
 .PHONY: test-rust test-web lint-python lint-web lint-rust guest-image
-.PHONY: rust-tools browser-tools go-tools guest-tools
+.PHONY: rust-tools browser-tools go-tools guest-tools probe-tools
 
 help:
 	@sed -n 's/^\([a-z0-9-]*\):.*## /make \1\t/p' Makefile | expand -t 20
@@ -44,10 +44,10 @@ run: build ## serve the sample case, and print a sign-in link
 build: $(WEB_APP) programs-release ## release builds, in .venv/bin
 	@touch .venv/.release
 
-test: browser-tools go-tools guest-tools ## lint, types and every quick test
+test: browser-tools go-tools guest-tools probe-tools ## lint, types and every quick test
 	+$(TWO_AT_ONCE) test-rust lint-python lint-web test-web $(WEB_APP) guest-image lint-rust
 	$(BIN)/pytest --numprocesses auto
-	+SEALTRACE_SMOKE=1 $(TWO_AT_ONCE) e2e-browser e2e-fleet e2e-differential
+	+SEALTRACE_SMOKE=1 $(TWO_AT_ONCE) e2e-browser e2e-fleet e2e-probe e2e-differential
 
 # The whole workspace has the features of `programs`, so no dependency is compiled again.
 test-rust: programs-$(TEST_PROFILE)
@@ -79,7 +79,7 @@ format: $(VENV) $(NODE_MODULES) rust-tools ## format all code
 	npm --prefix frontend run format
 	cargo fmt --all
 
-e2e: e2e-$(SUITE) ## one whole-system suite: SUITE=browser, differential, fleet or packaging
+e2e: e2e-$(SUITE) ## one whole-system suite: SUITE=browser, differential, fleet, probe or packaging
 
 e2e-browser: browser-tools $(WEB_APP) programs-$(TEST_PROFILE)
 	$(BIN)/pytest e2e/browser
@@ -89,6 +89,9 @@ e2e-differential: go-tools programs-$(TEST_PROFILE)
 
 e2e-fleet: guest-tools guest-image programs-$(TEST_PROFILE)
 	$(BIN)/pytest e2e/fleet
+
+e2e-probe: guest-tools probe-tools guest-image programs-$(TEST_PROFILE)
+	$(BIN)/pytest e2e/probe
 
 e2e-packaging: wheel
 	$(call need,git,git)
@@ -100,7 +103,7 @@ e2e-:
 e2e-%:
 	@echo "There is no suite $*; choose $(SUITES)." >&2; exit 2
 
-bench: build ## the benchmarks; rewrites their table in the docs
+bench: guest-tools probe-tools build ## the benchmarks; rewrites their table in the docs
 	$(BIN)/python -m e2e.bench
 
 fuzz: rust-tools ## fuzz each parser
@@ -110,7 +113,7 @@ wheel: $(VENV) rust-tools ## a wheel and an sdist, in dist/
 	rm -f dist/*.whl dist/*.tar.gz
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m build --no-isolation --sdist --wheel
 
-agent-package: rust-tools ## the agent as a static program, a .deb and a .tgz, in dist/
+agent-package: rust-tools probe-tools ## the agent as a static program, a .deb and a .tgz, in dist/
 	$(call need,rustup,it from https://rustup.rs)
 	$(call need,musl-gcc,it with 'apt-get install musl-tools')
 	$(call need,dpkg-deb,dpkg)
@@ -173,3 +176,6 @@ go-tools:
 
 guest-tools:
 	$(call need,qemu-system-x86_64,QEMU (apt-get install qemu-system-x86))
+
+probe-tools:
+	$(call need,clang,clang 14 or newer (apt-get install clang))

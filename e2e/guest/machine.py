@@ -21,6 +21,8 @@ PATIENCE_SECONDS = 600
 _RELAY = Path(__file__).with_name("relay.py")
 _KERNEL_OPTIONS = (
     "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet mitigations=off no_timer_check "
+    # The emulated counter is steady, and any other clock takes a device access to read.
+    "tsc=reliable "
     "audit=1 audit_backlog_limit=8192"
 )
 

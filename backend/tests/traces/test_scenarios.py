@@ -25,6 +25,15 @@ def named(graph):
     }
 
 
+def assert_true_answer(query, graph):
+    for kind, found in named(graph).items():
+        assert not set(query["must"].get(kind, [])) - found, query["file"]
+        assert not set(query["must_not"].get(kind, [])) & found, query["file"]
+    ids = {node["id"] for node in graph["nodes"]}
+    assert {edge[end] for edge in graph["edges"] for end in ("source", "target")} <= ids
+    assert not graph["truncated"]
+
+
 @pytest.mark.parametrize("truth_file", TRUTHS, ids=lambda file: file.name.partition(".")[0])
 def test_known_answers_before_and_after_a_reindex(cli, sample, truth_file):
     truth = json.loads(truth_file.read_text())
@@ -33,12 +42,7 @@ def test_known_answers_before_and_after_a_reindex(cli, sample, truth_file):
 
     graphs = [ask(cli, query) for query in truth["queries"]]
     for query, graph in zip(truth["queries"], graphs, strict=True):
-        for kind, found in named(graph).items():
-            assert set(query["must"].get(kind, [])) <= found
-            assert not set(query["must_not"].get(kind, [])) & found
-        ids = {node["id"] for node in graph["nodes"]}
-        assert {edge[end] for edge in graph["edges"] for end in ("source", "target")} <= ids
-        assert not graph["truncated"]
+        assert_true_answer(query, graph)
 
     events = cli.run("search", "--limit", 3000, "--json").stdout
     assert cli.json("reindex")["events"] == truth["events"]
