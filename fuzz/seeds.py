@@ -60,6 +60,21 @@ def blocks() -> Iterator[bytes]:
         yield from map(bytes.fromhex, json.loads(vector.read_text()).get("blocks", []))
 
 
+def probe_block() -> bytes:
+    """A base, a task, an object, a template, a call, a snapshot and a match."""
+    template, place = "ab" * 32, "0000880e"
+    records = [
+        (0, "0001078080a0bbd29df1fa31"),
+        (0, "01008101820100" + "00" * 25),
+        (0, "020000004da4830200000000062f6f7574203000"),
+        (3, f"{template}027b7d"),
+        (1, f"{place}00be8080800c0101e6010106000680401000011000"),
+        (2, f"{place}000a010161012f010001060002010001"),
+        (4, f"{place}00be8080800c{template}0e01060002"),
+    ]
+    return b"".join(bytes([kind, len(text) // 2]) + bytes.fromhex(text) for kind, text in records)
+
+
 def write(folder: Path, seeds: Iterable[bytes]) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -80,6 +95,7 @@ def main(folder: Path) -> None:
     whole_exports = [form(every[-1][:1]) for form in documents.LAYOUTS.values()]
     write(folder / "containers", [*containers(texts.plain(every[-1])), *whole_exports])
     write(folder / "evidence", blocks())
+    write(folder / "probe", [probe_block()])
 
 
 if __name__ == "__main__":
