@@ -84,13 +84,21 @@ INLINE void *element(void *array, u32 index)
         value_;                                                            \
     })
 #define FIELD_OFFSET(type, field) __builtin_preserve_field_info(((type *)0)->field, 0)
+// A field out of a copy of its struct's first bytes, which one helper call fetched.
+#define COPIED(copy, type, field) (*(typeof(((type *)0)->field) *)((u8 *)(copy) + FIELD_OFFSET(type, field)))
 #define FIELD_EXISTS(type, field) __builtin_preserve_field_info(((type *)0)->field, 2)
 
 // A kernel pointer as a plain number, which the verifier allows any arithmetic on.
 INLINE u64 address_of(const void *pointer)
 {
-    u64 address = (u64)pointer, zero = 0;
-    OPAQUE(zero);
-    asm volatile("%0 = -%0" : "+r"(address));
-    return zero - address;
+    u64 address = (u64)pointer;
+    asm volatile("%0 = -%0; %0 = -%0" : "+r"(address));
+    return address;
+}
+
+// Fingerprints are keyed by a secret, so that no process can make two things share one.
+INLINE u64 mix(u64 fingerprint, u64 value)
+{
+    fingerprint = (fingerprint ^ value) * 0x9e3779b97f4a7c15;
+    return fingerprint ^ fingerprint >> 29;
 }

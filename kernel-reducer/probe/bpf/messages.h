@@ -28,6 +28,10 @@ enum call_flags {
     CALL_SHARED_TABLE = 8,
     // It began before the probe saw it, so `entered` is the time of its exit.
     CALL_ENTRY_UNSEEN = 16,
+    // An open made its file.
+    CALL_CREATED = 32,
+    // A rename swapped its two names.
+    CALL_EXCHANGED = 64,
 };
 
 // Calls are indexed by their number, plus this for those of the 32-bit table.
@@ -49,7 +53,7 @@ struct call_message {
     u64 exited;
     s64 result;
     u64 args[4];
-    // The id of what the first descriptor stood for, or 0.
+    // The id of what the first argument stood for, if it is a descriptor; or 0.
     u64 object;
 };
 
@@ -72,9 +76,9 @@ enum part_kind {
     PART_INCOMPLETE,     // number: an enum incomplete
 };
 
-enum incomplete { INCOMPLETE_PATH, INCOMPLETE_ADDRESS, INCOMPLETE_DESCRIPTOR, INCOMPLETE_ARGUMENTS };
+enum incomplete { INCOMPLETE_ADDRESS, INCOMPLETE_DESCRIPTOR, INCOMPLETE_TARGETS };
 
-// `length` bytes of text follow, and then the next part, without padding.
+// `length` bytes of text follow, and then the next part, at a multiple of eight bytes.
 struct part {
     u16 kind;
     u16 length;
@@ -152,7 +156,6 @@ struct process_message {
     // Its pid where the agent runs, which `/proc` goes by.
     u32 visible_pid;
     u64 started;
-    u64 directory;
 };
 
 // An open descriptor, or a shared mapping if the number is -1.

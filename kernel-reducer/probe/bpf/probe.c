@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
-#include "matcher.h"
+// The probe is one object, so that its programs share their maps. docs/probe.md describes it.
+#include "hooks.h"
+#include "lifetimes.h"
+#include "snapshot.h"
 
+// The kernel lends its tracing helpers only to programs under a licence that is compatible with its own.
 char LICENSE[] SEC("license") = "GPL";

@@ -1,1 +1,22 @@
 //! The eBPF probe and its loader. Private to Sealtrace: its interface may change in any release.
+
+mod calls;
+mod clock;
+mod decoder;
+mod definitions;
+mod details;
+mod error;
+mod messages;
+mod names;
+mod options;
+mod plan;
+mod probe;
+mod programs;
+mod reduction;
+mod requirements;
+mod snapshot;
+mod swaps;
+
+pub use error::{Error, Result};
+pub use options::{Coverage, Options, Scope};
+pub use probe::{Item, Probe};
