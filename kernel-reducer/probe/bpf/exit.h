@@ -174,7 +174,10 @@ INLINE struct outbox *gather_parts(struct thread *thread, struct pt_regs *regs)
         return NULL;
     outbox->used = 0;
     add_descriptors(thread, outbox);
-    if (!add_particulars(thread, outbox) || thread->call.flags & CALL_CONTESTED)
+    bool is_plain = add_particulars(thread, outbox);
+    if (!is_plain && thread->plan.kind == PLAN_RECEIVE_MESSAGE)
+        add_received(thread, outbox);
+    if (!is_plain || thread->call.flags & CALL_CONTESTED)
         thread->plan.flags &= ~PLAN_FOLDABLE;
     if (thread->plan.roles[0]) {
         add_name(thread, outbox, 0);

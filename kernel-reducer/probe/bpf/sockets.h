@@ -30,10 +30,8 @@ GLOBAL int add_address(struct thread *thread, struct outbox *outbox, u64 address
     return 0;
 }
 
-GLOBAL int add_made(struct thread *thread, struct outbox *outbox, s32 number)
+INLINE int add_made(struct thread *thread, struct outbox *outbox, s32 number)
 {
-    if (!thread || !outbox)
-        return 0;
     u64 file = file_at(bpf_get_current_task_btf(), number);
     if (!file)
         return add_part(outbox, PART_INCOMPLETE, INCOMPLETE_DESCRIPTOR, 0);
@@ -52,14 +50,23 @@ static long add_right(u32 index, struct rights *rights)
     return GO_ON;
 }
 
+// The fields of a `struct msghdr`, each in a word.
+enum { NAME, NAME_LENGTH, CONTROL = 4, CONTROL_LENGTH };
+
+INLINE u64 header_field(struct thread *thread, u64 field)
+{
+    return user_word(thread->args[1] + field * word_bytes(thread), field == NAME_LENGTH ? 4 : word_bytes(thread));
+}
+
 // The descriptors that came with a message.
-GLOBAL int add_received(struct thread *thread, struct outbox *outbox, u64 control, u64 length)
+GLOBAL int add_received(struct thread *thread, struct outbox *outbox)
 {
     enum { MOST_CONTROL_MESSAGES = 8, MOST_RIGHTS = 253 };
     const u64 socket_rights = 1ull << 32 | 1;
     if (!thread || !outbox)
         return 0;
-    u64 word = word_bytes(thread), header = word + 8, end = control + length;
+    u64 word = word_bytes(thread), header = word + 8;
+    u64 control = header_field(thread, CONTROL), end = control + header_field(thread, CONTROL_LENGTH);
 #pragma nounroll
     for (int index = 0; index < MOST_CONTROL_MESSAGES && control + header <= end; index++) {
         u64 size = user_word(control, word);
@@ -76,22 +83,13 @@ GLOBAL int add_received(struct thread *thread, struct outbox *outbox, u64 contro
 }
 
 // For `sendmsg` and its like. True if the message has control data.
-GLOBAL int add_message(struct thread *thread, struct outbox *outbox)
+INLINE bool add_message(struct thread *thread, struct outbox *outbox)
 {
-    // The fields of a `struct msghdr`, each in a word.
-    enum { NAME, NAME_LENGTH, CONTROL = 4, CONTROL_LENGTH };
-    if (!thread || !outbox)
+    if (thread->plan.kind == PLAN_RECEIVE_MESSAGE && thread->call.result < 0)
         return false;
-    bool receives = thread->plan.kind == PLAN_RECEIVE_MESSAGE;
-    if (receives && thread->call.result < 0)
-        return false;
-    u64 header = thread->args[1], word = word_bytes(thread), before = outbox->used;
-    u64 name = user_word(header + NAME * word, word);
-    add_address(thread, outbox, name, name ? user_word(header + NAME_LENGTH * word, 4) : 0);
+    u64 before = outbox->used, name = header_field(thread, NAME);
+    add_address(thread, outbox, name, name ? header_field(thread, NAME_LENGTH) : 0);
     if (outbox->used != before && thread->plan.flags & PLAN_MANY && thread->call.result > 1)
         add_incomplete(outbox, INCOMPLETE_ADDRESS);
-    u64 control_length = user_word(header + CONTROL_LENGTH * word, word);
-    if (control_length && receives)
-        add_received(thread, outbox, user_word(header + CONTROL * word, word), control_length);
-    return control_length != 0;
+    return header_field(thread, CONTROL_LENGTH) != 0;
 }
