@@ -1,0 +1,1 @@
+"""Learning templates from logs, trying them on logs, and checking template files."""
