@@ -1,1 +1,19 @@
 //! Learns, matches and expands templates; no I/O. Private to Sealtrace: its interface may change in any release.
+
+pub mod calls;
+mod definition;
+mod expansion;
+mod file;
+mod keys;
+pub mod limits;
+pub mod matcher;
+mod refusal;
+mod safety;
+mod set;
+mod spelling;
+mod template;
+
+pub use expansion::expand;
+pub use refusal::Refusal;
+pub use set::{Entry, Learned, TemplateSet};
+pub use template::{Name, Outcome, Step, Template};
