@@ -27,7 +27,7 @@ INLINE void describe_cgroup(struct workspace *space, struct css_set *cgroups)
     REPEAT(climb_cgroup, PATH_BYTES, space);
     if (space->start == PATH_BYTES)
         prepend_slash(space);
-    u64 length = bounded(text_length(space), CGROUP_BYTES);
+    u64 length = text_length(space);
     space->thread.cgroup_length = length;
     bpf_probe_read_kernel(space->thread.cgroup, length, text_of(space));
 }
@@ -105,7 +105,7 @@ GLOBAL int define_thread(struct thread *thread, u64 task, u64 context)
     if (is_sent) {
         thread->context = context;
         thread->context_epoch = epoch + 1;
-        matcher_context(&thread->matcher, program.name, space->thread.name);
+        matcher_context(&thread->matcher, program.name, &space->thread);
     }
     release_workspace(space);
     return is_sent;
@@ -114,9 +114,10 @@ GLOBAL int define_thread(struct thread *thread, u64 task, u64 context)
 // The kernel replaces credentials and sets of namespaces and never changes them, so their addresses will do.
 INLINE u64 fingerprint_context(struct task_struct *task)
 {
-    u64 *name = (u64 *)&task->comm;
+    u64 *name = (u64 *)&task->comm, *host_name = (u64 *)&task->nsproxy->uts_ns->name.nodename;
     u64 context = mix(settings.secret, (u64)task->pid << 32 | (u32)task->real_parent->tgid);
     context = mix(mix(context, name[0]), name[1]);
+    context = mix(mix(context, host_name[0]), host_name[1]);
     context = mix(mix(context, task->self_exec_id), address_of(task->mm->exe_file));
     context = mix(mix(context, address_of(task->cred)), address_of(task->nsproxy));
     context = mix(mix(context, address_of(task->cgroups)), address_of(task->signal->tty));

@@ -6,8 +6,9 @@
 #include "registers.h"
 
 enum { F_DUPFD = 0, F_SETFD = 2, F_DUPFD_CLOEXEC = 1030 };
-enum { TIOCSTI = 0x5412, FIONCLEX = 0x5450, FIOCLEX = 0x5451, FICLONE = 0x40049409, FICLONERANGE = 0x4020940d };
-enum { MAP_ANONYMOUS = 0x20 };
+enum { TIOCSTI = 0x5412, FIONCLEX = 0x5450, FIOCLEX = 0x5451 };
+enum { FICLONE = 0x40049409, FICLONERANGE = 0x4020940d };
+enum { MAP_ANONYMOUS = 0x20, BPF_PROG_LOAD = 5 };
 
 // A call as the registers give it.
 struct request {
@@ -45,6 +46,8 @@ INLINE bool read_request(struct request *request, struct task_struct *task, stru
         return is_futex_wait(command);
     case PLAN_MAP:
         return !(request->args[3] & MAP_ANONYMOUS);
+    case PLAN_BPF:
+        return (u32)request->args[0] == BPF_PROG_LOAD;
     case PLAN_FCNTL:
         return command == F_DUPFD || command == F_SETFD || command == F_DUPFD_CLOEXEC;
     case PLAN_IOCTL:
@@ -143,7 +146,7 @@ int on_sys_enter(u64 *context)
     if (!thread)
         return 0;
     if (thread->progress == IN_CALL) {
-        // The kernel skips a program that it finds preempted on the same CPU, and so the last exit was missed.
+        // The last exit was missed: the kernel skips a program that it finds preempted on the same CPU.
         end_change(thread);
         matcher_interrupt(&thread->matcher);
         count_lost(1);
@@ -155,6 +158,8 @@ int on_sys_enter(u64 *context)
     }
     announce(thread, task);
     matcher_wait(&thread->matcher, request.call);
-    thread->after_wait = request.call + 1;
+    // Of several in a row, the first is the one that ended an instance.
+    if (!thread->after_wait)
+        thread->after_wait = request.call + 1;
     return 0;
 }

@@ -28,7 +28,8 @@ GLOBAL int add_program(struct thread *thread, struct outbox *outbox, u64 first_i
     }
     add_part(outbox, PART_DIRECTORY, 0, id_for(thread, place_at(&task->fs->pwd)));
 
-    u64 start = task->mm->arg_start, whole = task->mm->arg_end - start, length = bounded(whole, ARGUMENT_BYTES);
+    u64 start = task->mm->arg_start, whole = task->mm->arg_end - start;
+    u64 length = bounded(whole, ARGUMENT_BYTES);
     struct part *part = draft_part(outbox, PART_ARGUMENTS, thread->argument_count, whole, ARGUMENT_BYTES);
     keep_part(outbox, part, bpf_probe_read_user(part + 1, length, start) ? 0 : length);
     return 0;
@@ -228,15 +229,17 @@ int on_sys_exit(u64 *context)
     confirm(thread, task, &thread->bindings[1]);
     call->object = thread->plan.descriptors[0] == 1 && request.kind != PLAN_SOCKET_CALL ? first->id : 0;
     struct outbox *outbox = gather_parts(thread, regs);
+    bool is_foldable = !outbox && thread->plan.flags & PLAN_FOLDABLE && call->object && progress == IN_CALL;
+    if (!is_foldable)
+        matcher_other(&thread->matcher, call);
     if (!complete_call(thread, task))
         return 0;
 
-    if (!outbox && thread->plan.flags & PLAN_FOLDABLE && call->object && progress == IN_CALL) {
+    if (is_foldable) {
         if (!matcher_offer(&thread->matcher, call, first->name, first->identity))
             send_call(call, sizeof *call);
         return 0;
     }
-    matcher_interrupt(&thread->matcher);
     if (outbox) {
         outbox->call = *call;
         send_call(&outbox->call, sizeof *call + bounded(outbox->used, OUTBOX_BYTES));

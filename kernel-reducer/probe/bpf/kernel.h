@@ -32,7 +32,12 @@ struct inode {
     char *i_link;
 };
 struct qstr { u64 hash_len; const u8 *name; };
-struct dentry { struct hlist_bl_node d_hash; struct dentry *d_parent; struct qstr d_name; struct inode *d_inode; };
+struct dentry {
+    struct hlist_bl_node d_hash;
+    struct dentry *d_parent;
+    struct qstr d_name;
+    struct inode *d_inode;
+};
 struct dentry___listed { struct list_head d_child, d_subdirs; };
 struct dentry___hashed { struct hlist_node d_sib; struct hlist_head d_children; };
 struct vfsmount { struct dentry *mnt_root; };
@@ -50,8 +55,11 @@ struct files_struct { atomic_t count; struct fdtable *fdt; };
 struct fs_struct { struct path root, pwd; };
 struct linux_binprm { struct file *file; int argc; const char *filename, *interp; u64 exec; };
 
-struct in6_addr;
-struct sock_common { u64 skc_addrpair; u32 skc_daddr, skc_rcv_saddr, skc_portpair; u16 skc_dport, skc_num, skc_family; };
+struct sock_common {
+    u64 skc_addrpair;
+    u32 skc_daddr, skc_rcv_saddr, skc_portpair;
+    u16 skc_dport, skc_num, skc_family;
+};
 struct sock { struct socket *sk_socket; };
 struct socket { s16 type; struct file *file; struct sock *sk; };
 struct socket_alloc { struct inode vfs_inode; };
@@ -119,8 +127,17 @@ struct task_struct {
 
 struct bpf_iter_meta { struct seq_file *seq; };
 struct bpf_iter__task { struct bpf_iter_meta *meta; struct task_struct *task; };
-struct bpf_iter__task_file { struct bpf_iter_meta *meta; struct task_struct *task; u32 fd; struct file *file; };
-struct bpf_iter__task_vma { struct bpf_iter_meta *meta; struct task_struct *task; struct vm_area_struct *vma; };
+struct bpf_iter__task_file {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
+    u32 fd;
+    struct file *file;
+};
+struct bpf_iter__task_vma {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
+    struct vm_area_struct *vma;
+};
 
 #ifdef TARGET_aarch64
 struct pt_regs { u64 regs[31], pc, orig_x0; int syscallno; };

@@ -7,9 +7,9 @@
 INLINE bool send_fork(struct thread *thread, struct task_struct *parent, struct task_struct *child, u64 flags)
 {
     thread->progress = ALREADY_SENT;
+    matcher_other(&thread->matcher, &thread->call);
     if (!complete_call(thread, parent))
         return false;
-    matcher_interrupt(&thread->matcher);
     struct {
         struct call_message call;
         struct part child;
@@ -65,7 +65,8 @@ int on_signal_generate(u64 *context)
     struct task_struct *target = (struct task_struct *)context[2];
     struct thread *thread = calling_thread();
     // An interrupt can send other signals in the middle of the call.
-    if (!thread || thread->plan.kind != PLAN_SIGNAL || (u32)context[0] != (u32)argument(thread, thread->plan.subject))
+    if (!thread || thread->plan.kind != PLAN_SIGNAL ||
+        (u32)context[0] != (u32)argument(thread, thread->plan.subject))
         return 0;
     if (thread->target_count < MOST_TARGETS)
         thread->targets[bounded(thread->target_count, MOST_TARGETS - 1)] = target->tgid;

@@ -6,7 +6,6 @@
 #define PATH_BYTES 4096
 #define ADDRESS_BYTES 128
 #define TITLE_BYTES 128
-#define CGROUP_BYTES 1024
 
 // The first byte of each message.
 enum message_kind {
@@ -48,7 +47,8 @@ struct call_message {
     u32 lost;
     // The index of the wait that the thread came from, plus one.
     u16 after_wait;
-    u16 unused;
+    // The matcher's: where the instance that began with this call left its templates, or 0.
+    u16 deviation;
     u64 entered;
     u64 exited;
     s64 result;
@@ -60,7 +60,7 @@ struct call_message {
 enum part_kind {
     PART_DESCRIPTOR = 1, // number: the descriptor; value: the object's id
     PART_MADE,           // the same, for one that the call made
-    PART_NAME,           // number: the operand; value: the id of what its name led to; text: the name as given
+    PART_NAME,           // number: the operand; value: the id of what it led to; text: the name as given
     PART_BASE,           // number: the operand; value: the id of the folder that its name starts from
     PART_AFTER,          // number: the operand; value: the id of what its name leads to after the call
     PART_PROGRAM,        // value: the id of a file that an exec loaded
@@ -147,7 +147,7 @@ struct thread_message {
     char terminal[32];
     char host_name[64];
     char title[TITLE_BYTES];
-    char cgroup[CGROUP_BYTES];
+    char cgroup[PATH_BYTES];
 };
 
 struct process_message {

@@ -91,6 +91,8 @@ GLOBAL int add_name(struct thread *thread, struct outbox *outbox, u32 which)
     s64 result = thread->call.result;
     if (role == ROLE_NONE || (role == ROLE_TEXT && !argument(thread, thread->plan.names[index])))
         return 0;
+    if (!thread->plan.names[index])
+        return result < 0 ? 0 : add_part(outbox, PART_NAME, index, thread->made.id);
     if (role == ROLE_OPEN && result >= 0) {
         operand->id = thread->made.id;
         if (operand->id && !thread->made.is_unrooted)

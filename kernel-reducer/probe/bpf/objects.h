@@ -33,7 +33,8 @@ INLINE u64 mix_socket(u64 id, struct inode *inode, u64 copy[12])
         struct sock *peer = READ(sock, peer);
         return mix(mix(mix(id, (u64)READ(sock, addr)), (u64)peer), (u64)READ(peer, sk_socket));
     }
-    id = mix(mix(id, COPIED(copy, struct sock_common, skc_addrpair)), COPIED(copy, struct sock_common, skc_portpair));
+    id = mix(id, COPIED(copy, struct sock_common, skc_addrpair));
+    id = mix(id, COPIED(copy, struct sock_common, skc_portpair));
     if (family == AF_INET6 && FIELD_EXISTS(struct sock_common___six, skc_v6_daddr)) {
         u64 *remote = (void *)copy + FIELD_OFFSET(struct sock_common___six, skc_v6_daddr);
         id = mix(mix(id, remote[0]), remote[1]);
@@ -53,7 +54,8 @@ GLOBAL int fingerprint(u64 mount, u64 dentry, struct identified *object)
     bpf_probe_read_kernel(copy, sizeof copy, inode);
     u64 mode = COPIED(copy, struct inode, i_mode);
     u64 owners = (u64)COPIED(copy, struct inode, i_uid.val) << 32 | COPIED(copy, struct inode, i_gid.val);
-    object->identity = mix(mix(settings.secret, (u64)COPIED(copy, struct inode, i_sb)), COPIED(copy, struct inode, i_ino));
+    u64 filesystem = (u64)COPIED(copy, struct inode, i_sb);
+    object->identity = mix(mix(settings.secret, filesystem), COPIED(copy, struct inode, i_ino));
     object->is_unrooted = parent == dentry;
     id = mix(mix(mix(id, object->identity), mode), owners);
     if (parent == dentry && (mode & S_IFMT) == S_IFSOCK) {

@@ -30,14 +30,16 @@ INLINE struct pid_namespace *pid_namespace_of(struct task_struct *task)
 GLOBAL int host_pid(u32 number)
 {
     enum { NODE_TAG = 2, TAG_MASK = 3, NODE_SLOTS = 64, DEEPEST_NODE = 4 };
-    struct pid_namespace *space = pid_namespace_of((void *)address_of(bpf_get_current_task_btf()));
+    struct task_struct *caller = (void *)address_of(bpf_get_current_task_btf());
+    struct pid_namespace *space = pid_namespace_of(caller);
     u64 entry = (u64)READ(space, idr.idr_rt.xa_head);
     for (int depth = 0; depth < DEEPEST_NODE && (entry & TAG_MASK) == NODE_TAG; depth++) {
         struct xa_node *node = (void *)(entry - NODE_TAG);
         u64 slot = (number >> (READ(node, shift) & 31)) % NODE_SLOTS;
-        bpf_probe_read_kernel(&entry, sizeof entry, (void *)node + FIELD_OFFSET(struct xa_node, slots) + slot * 8);
+        u64 *slots = (void *)node + FIELD_OFFSET(struct xa_node, slots);
+        bpf_probe_read_kernel(&entry, sizeof entry, slots + slot);
     }
     struct hlist_head *tasks = (void *)entry + FIELD_OFFSET(struct pid, tasks);
     struct task_struct *task = CONTAINER(READ(tasks, first), struct task_struct, pid_links);
-    return pid_at((u64)task, pid_level((void *)address_of(bpf_get_current_task_btf()))) == number ? READ(task, tgid) : 0;
+    return pid_at((u64)task, pid_level(caller)) == number ? READ(task, tgid) : 0;
 }

@@ -38,6 +38,7 @@ enum plan_kind {
     PLAN_CHANGE_ROOT,
     PLAN_SOCKET_CALL,
     PLAN_EXIT,
+    PLAN_BPF,
 };
 
 enum plan_flags {

@@ -31,7 +31,8 @@ INLINE void count_lost(u64 events)
 INLINE bool send(const void *message, u64 size, bool may_wake)
 {
     u64 flags = BPF_RB_NO_WAKEUP;
-    if (may_wake && bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 8)
+    if (may_wake &&
+        bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 8)
         flags = BPF_RB_FORCE_WAKEUP;
     return bpf_ringbuf_output(&ring, message, size, flags) == 0;
 }

@@ -18,7 +18,8 @@ GLOBAL int lineage(u64 address)
             break;
         if (pid == loader->tgid)
             return LINEAGE_LOADER;
-        if (settings.scope == SCOPE_TREE && pid_at((u64)READ(task, group_leader), loader->thread_pid->level) == settings.root)
+        if (settings.scope == SCOPE_TREE &&
+            pid_at((u64)READ(task, group_leader), loader->thread_pid->level) == settings.root)
             return LINEAGE_ROOT;
         task = READ(task, real_parent);
     }
@@ -77,7 +78,8 @@ int list_processes(struct bpf_iter__task *context)
         return 0;
     write_object(context->meta, space, place_of_file(address_of(task->mm->exe_file)));
     write_object(context->meta, space, place_at(&task->fs->pwd));
-    write_message(context->meta, &space->thread, bounded(describe_thread(space, address_of(task)), sizeof space->thread));
+    u64 size = bounded(describe_thread(space, address_of(task)), sizeof space->thread);
+    write_message(context->meta, &space->thread, size);
     release_workspace(space);
     struct process_message process = {
         .kind = MESSAGE_PROCESS,
@@ -108,8 +110,8 @@ int list_descriptors(struct bpf_iter__task_file *context)
     if (!task || !file)
         return 0;
     u32 number = context->fd;
-    u64 closing = 0;
-    bpf_probe_read_kernel(&closing, sizeof closing, (void *)address_of(task->files->fdt->close_on_exec) + number / 64 * 8);
+    u64 closing = 0, *words = (u64 *)address_of(task->files->fdt->close_on_exec);
+    bpf_probe_read_kernel(&closing, sizeof closing, words + number / 64);
     u32 flags = (file->f_flags & ~O_CLOEXEC) | (closing >> number % 64 & 1 ? O_CLOEXEC : 0);
     return write_held(context->meta, task, address_of(file), number, flags);
 }
@@ -122,5 +124,6 @@ int list_mappings(struct bpf_iter__task_vma *context)
     if (!task || !area || !area->vm_file || !(area->vm_flags & VM_MAYSHARE))
         return 0;
     // The kernel keeps VM_SHARED only where the file was opened for writing.
-    return write_held(context->meta, task, address_of(area->vm_file), -1, area->vm_flags & VM_SHARED ? O_RDWR : 0);
+    u32 flags = area->vm_flags & VM_SHARED ? O_RDWR : 0;
+    return write_held(context->meta, task, address_of(area->vm_file), -1, flags);
 }

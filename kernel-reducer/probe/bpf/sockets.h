@@ -55,7 +55,8 @@ enum { NAME, NAME_LENGTH, CONTROL = 4, CONTROL_LENGTH };
 
 INLINE u64 header_field(struct thread *thread, u64 field)
 {
-    return user_word(thread->args[1] + field * word_bytes(thread), field == NAME_LENGTH ? 4 : word_bytes(thread));
+    u64 word = word_bytes(thread);
+    return user_word(thread->args[1] + field * word, field == NAME_LENGTH ? 4 : word);
 }
 
 // The descriptors that came with a message.

@@ -21,7 +21,7 @@ struct workspace {
     u64 found;
     u64 wanted[NAME_BYTES / 8];
     u64 candidate[NAME_BYTES / 8];
-    // The second half is only there for the verifier, which cannot tell that an offset and a size are related.
+    // The second half is for the verifier, which cannot tell that an offset and a size are related.
     char text[2 * PATH_BYTES];
     struct object_message object;
     struct thread_message thread;

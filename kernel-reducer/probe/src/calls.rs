@@ -133,7 +133,7 @@ fn name_plan(name: &str) -> Option<Plan> {
         "open" | "creat" => plain.name(0, Open).with(MAKES),
         "openat" | "open_tree" => plain.name_at(1, Open).with(MAKES),
         "openat2" => Plan::of(Kind::OpenHow).name_at(1, Open).with(MAKES),
-        "open_by_handle_at" => plain.with(MAKES),
+        "open_by_handle_at" => plain.opens().with(MAKES),
         "mkdir" | "mknod" => plain.name(0, Create),
         "mkdirat" | "mknodat" => plain.name_at(1, Create),
         "symlink" => plain.name(0, Text).name(1, Create),
@@ -170,13 +170,14 @@ fn process_plan(name: &str) -> Option<Plan> {
         "exit_group" => Plan::of(Kind::Exit),
         "kill" | "tkill" | "rt_sigqueueinfo" | "pidfd_send_signal" => Plan::of(Kind::Signal).subject(1),
         "tgkill" | "rt_tgsigqueueinfo" => Plan::of(Kind::Signal).subject(2),
+        "bpf" => Plan::of(Kind::Bpf),
         "ptrace" => Plan::of(Kind::Reach).subject(1),
         "process_vm_readv" | "process_vm_writev" => Plan::of(Kind::Reach).subject(0),
         "setuid" | "setgid" | "setreuid" | "setregid" | "setresuid" | "setresgid" | "setfsuid"
         | "setfsgid" | "setgroups" | "setuid32" | "setgid32" | "setreuid32" | "setregid32"
         | "setresuid32" | "setresgid32" | "setfsuid32" | "setfsgid32" | "setgroups32" | "capset"
         | "setsid" | "unshare" | "sethostname" | "setdomainname" | "settimeofday" | "clock_settime"
-        | "clock_settime64" | "init_module" | "kexec_load" | "reboot" | "bpf" => Plan::of(Kind::Plain),
+        | "clock_settime64" | "init_module" | "kexec_load" | "reboot" => Plan::of(Kind::Plain),
         _ => return None,
     })
 }

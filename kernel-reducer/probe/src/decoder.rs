@@ -109,3 +109,6 @@ impl Decoder {
         self.objects.begin_epoch();
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -28,6 +28,7 @@ pub enum Kind {
     ChangeRoot,
     SocketCall,
     Exit,
+    Bpf,
 }
 
 /// What a call does with a name.
@@ -101,6 +102,11 @@ impl Plan {
     pub fn name_at(mut self, argument: u8, role: Role) -> Self {
         self.bases[usize::from(self.names[0] != 0)] = argument;
         self.name(argument, role)
+    }
+
+    /// It opens a file without being given a name.
+    pub fn opens(self) -> Self {
+        Self { roles: [Role::Open, Role::None], ..self }
     }
 
     pub fn replaces(self, argument: u8) -> Self {

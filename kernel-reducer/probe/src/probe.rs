@@ -13,7 +13,7 @@ use crate::clock::since_boot;
 use crate::decoder::Decoder;
 use crate::error::{Error, Result};
 use crate::messages::{CallHead, Reader, kind};
-use crate::options::{Coverage, Options};
+use crate::options::{Coverage, Options, Scope};
 use crate::programs::{NAME_HOOKS, Programs};
 use crate::reduction::Reduction;
 use crate::snapshot::snapshots;
@@ -56,6 +56,9 @@ impl Probe {
         let mut decoder = Decoder::default();
         decoder.clock.follow();
         let snapshots = snapshots(&programs.list_processes()?, &decoder.clock, began)?;
+        if let (Scope::Tree(pid), true) = (options.scope, snapshots.is_empty()) {
+            return Err(Error::NoProcess(pid));
+        }
         snapshots.iter().for_each(|process| decoder.remember(process.task.clone()));
         Ok(Self {
             ring: programs.take_map("ring")?,

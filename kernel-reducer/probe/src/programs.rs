@@ -157,8 +157,8 @@ fn scope_settings(scope: &Scope) -> Result<[u64; 2]> {
     match scope {
         Scope::Host => Ok([0, 0]),
         Scope::Cgroup(folder) => Ok([1, cgroup_id(folder).ok_or_else(|| Error::NoCgroup(folder.clone()))?]),
-        Scope::Tree(pid) if Path::new(&format!("/proc/{pid}")).exists() => Ok([2, (*pid).into()]),
-        Scope::Tree(pid) => Err(Error::NoProcess(*pid)),
+        Scope::Tree(0) => Err(Error::NoProcess(0)),
+        Scope::Tree(pid) => Ok([2, (*pid).into()]),
     }
 }
 

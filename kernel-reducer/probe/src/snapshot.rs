@@ -11,8 +11,7 @@ use crate::clock::Clock;
 use crate::error::{Error, Result};
 use crate::messages::{ObjectMessage, Reader, kind, read_thread, split_arguments, title};
 
-/// As for an exec.
-const ARGUMENT_BYTES: u64 = 24_576;
+const ARGUMENT_BYTES: u64 = 1 << 17;
 /// Well within what one entry may refer to.
 const OBJECTS_A_SNAPSHOT: usize = 512;
 
