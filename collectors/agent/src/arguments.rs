@@ -1,11 +1,13 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand};
 
 use crate::error::{Error, Result};
+use crate::scope::{DEFAULT_RING_MIB, Scope};
 use crate::source::SourceKind;
 
 /// Seals this host's audit log, and ships it to a Sealtrace server.
@@ -33,6 +35,8 @@ pub enum Command {
     Run(Run),
     /// Show what has been sealed, and what the server has acknowledged
     Status,
+    /// Print what the eBPF probe sees as audit lines, unsealed
+    Record(Record),
     /// For auditd to start: pass the records on standard input to `run --source plugin`
     Plugin,
     /// Only for `run` to start
@@ -40,6 +44,12 @@ pub enum Command {
     ReadRules {
         #[arg(long)]
         user: Option<String>,
+    },
+    /// Only for `record` to start
+    #[command(hide = true)]
+    Hold {
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
     },
 }
 
@@ -86,6 +96,28 @@ pub struct Run {
     pub keep_hours: Option<f64>,
     #[command(flatten)]
     pub connection: Connection,
+}
+
+#[derive(Args)]
+pub struct Record {
+    /// Write to this file [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Reduce with the templates in this file
+    #[arg(long, value_name = "FILE")]
+    pub templates: Option<PathBuf>,
+    /// Merge consecutive matches
+    #[arg(long, requires = "templates")]
+    pub merge: bool,
+    /// The size of the kernel's buffer
+    #[arg(long, value_name = "MIB", default_value_t = DEFAULT_RING_MIB)]
+    pub ring_mib: f64,
+    /// Instead of a command, watch host, cgroup:PATH or tree:PID until Ctrl-C
+    #[arg(long, conflicts_with = "command")]
+    pub scope: Option<Scope>,
+    /// Run this, watch it with its descendants until it ends, and exit with its code
+    #[arg(last = true, required_unless_present = "scope")]
+    pub command: Vec<OsString>,
 }
 
 #[derive(Args)]

@@ -109,7 +109,7 @@ impl Config {
                 self.keep_hours = run.keep_hours.unwrap_or(self.keep_hours);
                 self.apply_connection(&run.connection);
             }
-            Command::Status | Command::Plugin | Command::ReadRules { .. } => {}
+            _ => {}
         }
     }
 

@@ -40,6 +40,12 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+impl From<sealtrace_probe::Error> for Error {
+    fn from(error: sealtrace_probe::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
 pub trait OnPath<T> {
     /// Words a failure as "Cannot `verb` `path`".
     fn on(self, verb: &str, path: &Path) -> Result<T>;

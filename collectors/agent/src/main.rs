@@ -15,13 +15,16 @@ mod follow;
 mod journal;
 mod kernel;
 mod privileges;
+mod record;
 mod run;
+mod scope;
 mod service;
 mod ship;
 mod source;
 mod spool;
 mod state;
 mod status;
+mod templates;
 mod urgency;
 
 use std::io::{self, Write};
@@ -35,7 +38,7 @@ use serde::Serialize;
 
 fn main() -> ExitCode {
     match Arguments::read().and_then(execute) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             error::tell(error);
             ExitCode::from(2)
@@ -43,7 +46,7 @@ fn main() -> ExitCode {
     }
 }
 
-fn execute(arguments: Arguments) -> Result<()> {
+fn execute(arguments: Arguments) -> Result<ExitCode> {
     let config = || Config::load(&arguments);
     match &arguments.command {
         Command::Enrol(options) => report(&enrol::enrol(&config()?, options)?, arguments.json),
@@ -51,7 +54,10 @@ fn execute(arguments: Arguments) -> Result<()> {
         Command::Status => report(&status::Status::read(&config()?)?, arguments.json),
         Command::Plugin => run::plugin(&config()?),
         Command::ReadRules { user } => kernel::reader::report(user.as_deref()),
-    }
+        Command::Record(options) => return record::record(options),
+        Command::Hold { command } => return Ok(record::hold(command)),
+    }?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn report(result: &(impl Serialize + std::fmt::Display), json: bool) -> Result<()> {

@@ -1,0 +1,5 @@
+//! The templates of this host.
+
+mod text;
+
+pub use text::Text;
