@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from backend.tests.fleet.agents import Agent, append, lines, wait_until
+from backend.tests.in_process import LocalCli
 from backend.tests.support import Cli, Server
 
 STOLEN_ARCHIVE = ("trace", "--file", "/tmp/.cache/data.tar.gz", "--direction", "backward")
@@ -25,7 +26,7 @@ def events(cli: Cli, assurance: str) -> list[Any]:
 
 @pytest.fixture
 def importer(tmp_path: Path) -> Cli:
-    return Cli(tmp_path / "imported")
+    return LocalCli(tmp_path / "imported")
 
 
 def test_events_and_trace(

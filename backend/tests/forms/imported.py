@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from backend.tests.support import Cli
+from backend.tests.folders import new_folder
+from backend.tests.in_process import LocalCli
 
 Fields = dict[str, Any]
 
@@ -30,11 +31,17 @@ class Imported:
     """Imports a file, which must come out again byte for byte."""
 
     def __init__(self, folder: Path, content: bytes, *options: str) -> None:
-        self.cli = Cli(folder / "data")
+        self.cli = LocalCli(new_folder(folder / "data"))
         (folder / "input").write_bytes(content)
         self.report = self.cli.json("import", folder / "input", *options)
         exported = self.cli.run("export", "--original", self.report["files"][0]["id"])
         assert exported.stdout == content
+
+    def add(self, content: bytes) -> Any:
+        """Imports another file, and returns the report."""
+        further = self.cli.data.with_name("further")
+        further.write_bytes(content)
+        return self.cli.json("import", further)
 
     @cached_property
     def events(self) -> list[Fields]:

@@ -65,6 +65,6 @@ def test_the_exact_copy_replaces_an_interpreted_one(
     ausearch: str, log: bytes, clean: Imported, tmp_path: Path
 ) -> None:
     imported = Imported(tmp_path, texts.ausearch(ausearch, log, "-i"))
-    imported.cli.json("import", "-", stdin=log)
+    imported.add(log)
 
     assert differences(clean.events, imported.events) == {}

@@ -66,7 +66,7 @@ def test_a_copy_in_another_form_is_a_duplicate(
 ) -> None:
     imported = Imported(tmp_path, log)
     for form in ("syslog-3164", "kernel-log", "laurel", "auditbeat"):
-        report = imported.cli.json("import", "-", stdin=FORMS[form](events))
+        report = imported.add(FORMS[form](events))
         assert report["duplicates"] == len(events), form
 
     assert imported.cli.json("search", "--count") == {"count": len(events)}

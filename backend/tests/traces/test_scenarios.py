@@ -4,10 +4,16 @@ import json
 
 import pytest
 
+from backend.tests.in_process import LocalCli
 from backend.tests.support import ROOT
 from sealtrace.text import display, lossless
 
 TRUTHS = sorted(ROOT.glob("samples/*.truth.json"))
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return LocalCli(tmp_path / "data")
 
 
 def ask(cli, query):
