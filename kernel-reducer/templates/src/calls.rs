@@ -39,3 +39,8 @@ pub fn futex_waits(operation: u64) -> bool {
 pub(crate) fn always_fails(wait: &str) -> bool {
     matches!(wait, "pause" | "rt_sigsuspend")
 }
+
+/// The third argument of these is no count, but flags.
+pub fn has_size(call: &str) -> bool {
+    !matches!(call, "sendmsg" | "recvmsg")
+}

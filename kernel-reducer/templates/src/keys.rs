@@ -2,8 +2,6 @@
 //!
 //! Each is a count and what followed `key=` in so many steps, which is nothing if they had no such field.
 
-use std::io::Write;
-
 use sealtrace_events::text::unsigned;
 
 /// The kernel's limit, in hex.
@@ -13,14 +11,23 @@ pub(crate) fn can_pack(key: &[u8]) -> bool {
     key.len() <= LONGEST && key.iter().all(|&byte| byte.is_ascii_graphic() && byte != b',')
 }
 
-pub(crate) fn pack(keys: &[&[u8]]) -> Vec<u8> {
-    let mut packed = Vec::new();
-    for run in keys.chunk_by(|one, other| one == other) {
-        let comma = if packed.is_empty() { "" } else { "," };
-        write!(packed, "{comma}{}*", run.len()).expect("a vector has room");
-        packed.extend_from_slice(run[0]);
+#[derive(Default, PartialEq, Eq)]
+pub(crate) struct Packer {
+    runs: Vec<(usize, Vec<u8>)>,
+}
+
+impl Packer {
+    pub fn push(&mut self, key: &[u8]) {
+        match self.runs.last_mut() {
+            Some((count, last)) if last == key => *count += 1,
+            _ => self.runs.push((1, key.into())),
+        }
     }
-    packed
+
+    pub fn packed(&self) -> Vec<u8> {
+        let runs = self.runs.iter().map(|(count, key)| [format!("{count}*").as_bytes(), key].concat());
+        runs.collect::<Vec<_>>().join(&b',')
+    }
 }
 
 /// `None` unless there is one for each step. An empty list says that no step had the field.

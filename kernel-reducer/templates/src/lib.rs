@@ -7,6 +7,8 @@ mod file;
 mod keys;
 pub mod limits;
 pub mod matcher;
+mod observer;
+mod reducer;
 mod refusal;
 mod safety;
 mod set;
@@ -14,6 +16,8 @@ mod spelling;
 mod template;
 
 pub use expansion::expand;
+pub use observer::{Context, Identity, Observer, Obstacle, Seen, ThreadKey, What};
+pub use reducer::{Counts, LONGEST_HOLD_MILLIS, Piece, Progress, Reducer};
 pub use refusal::Refusal;
 pub use set::{Entry, Learned, TemplateSet};
 pub use template::{Name, Outcome, Step, Template};

@@ -20,5 +20,5 @@ pub const LONGEST_DURATION: u64 = 1_000_000_000;
 pub const LONGEST_INTERVAL: u64 = 86_400_000_000_000;
 
 /// What the kernel's tables take for a template without its steps, and for each step.
-pub const TEMPLATE_BYTES: usize = 32;
+pub const TEMPLATE_BYTES: usize = 56;
 pub const STEP_BYTES: usize = 32;

@@ -83,6 +83,9 @@ fn check_step(step: &Step, is_last: bool) -> Result<(), String> {
     if step.descriptor.is_none_or(|number| number < 0) {
         return Err(format!("`{call}` needs an `fd` of 0 or more"));
     }
+    if step.size.is_some() && !calls::has_size(call) {
+        return Err(format!("`{call}` has no count among its arguments, so omit `size`"));
+    }
     if step.size.is_some_and(|size| i64::try_from(size).is_err()) {
         return Err("`size` is larger than any call takes; omit it for any".into());
     }
