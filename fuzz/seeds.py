@@ -19,6 +19,12 @@ from backend.tests.forms.records import Event, read_events
 ROOT = Path(__file__).parents[1]
 SAMPLES = ["odd-names", "diffusion-mixed", "intrusion"]
 LONGEST_SEED = 16384
+TEMPLATES = b"""version = 1
+[[template]]
+program = "/c"
+duration = "20 ms"
+steps = [{ call = "write", fd = 3, object = "unknown", result = 8 }, { call = "nanosleep" }]
+"""
 
 
 def pieces() -> Iterator[list[Event]]:
@@ -75,6 +81,17 @@ def probe_block() -> bytes:
     return b"".join(bytes([kind, len(text) // 2]) + bytes.fromhex(text) for kind, text in records)
 
 
+def loop() -> bytes:
+    """Follows `TEMPLATES`, but for one `dup2`."""
+    call = "arch=c000003e syscall={} success=yes exit=8 a0=3 a1=0 a2=8 a3=0 items=0"
+    caller = 'ppid=1 pid=7 auid=0 comm="c" exe="/c" key=(null)'
+    return "".join(
+        f"type=SYSCALL msg=audit(1.000:{serial}): {call.format(number)} {caller}\n"
+        f"type=PROCTITLE msg=audit(1.000:{serial}): proctitle=63\n"
+        for serial, number in enumerate([35, 1, 35, 1, 35, 33, 35, 1, 35])
+    ).encode()
+
+
 def write(folder: Path, seeds: Iterable[bytes]) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -96,6 +113,8 @@ def main(folder: Path) -> None:
     write(folder / "containers", [*containers(texts.plain(every[-1])), *whole_exports])
     write(folder / "evidence", blocks())
     write(folder / "probe", [probe_block()])
+    write(folder / "templates", [TEMPLATES])
+    write(folder / "reducer", (TEMPLATES + b"\0" + loop() + log for log in logs[::8]))
 
 
 if __name__ == "__main__":

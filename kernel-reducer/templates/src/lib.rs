@@ -14,6 +14,8 @@ mod safety;
 mod set;
 mod spelling;
 mod template;
+#[cfg(test)]
+mod tests;
 
 pub use expansion::expand;
 pub use observer::{Context, Identity, Observer, Obstacle, Seen, ThreadKey, What};

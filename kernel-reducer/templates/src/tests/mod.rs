@@ -1,0 +1,4 @@
+mod files;
+mod histories;
+mod logs;
+mod reducing;
