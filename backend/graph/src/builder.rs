@@ -5,17 +5,22 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use sealtrace_events::Event;
 use sealtrace_events::ecs::Derived;
+use sealtrace_events::probe::{TASK, Thread};
 use serde::{Deserialize, Serialize};
 
 use crate::calls::Step;
+use crate::census::Census;
+use crate::channels::Channels;
+use crate::clock::Clock;
 use crate::coverage::Coverage;
 use crate::descriptors::Tables;
 use crate::edges::EdgeMerger;
-use crate::facts::{Edge, Facts, Moment, NodeId};
+use crate::facts::{Action, Edge, Facts, Moment, NodeId};
 use crate::files::Files;
 use crate::flows::Ending;
 use crate::lineage::{Departed, Nursery};
 use crate::listeners::Listeners;
+use crate::matches::Matches;
 use crate::process::Process;
 
 pub const TICKS_PER_MILLI: i64 = 1_000_000;
@@ -43,6 +48,14 @@ impl Touched {
     }
 }
 
+/// What the probe adds to the current event.
+#[derive(Clone, Copy)]
+pub struct Probed {
+    pub thread: Thread,
+    /// The tick of the call's entry.
+    pub entered: i64,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Builder {
     pub(crate) host: NodeId,
@@ -62,6 +75,12 @@ pub struct Builder {
     pub(crate) files: Files,
     pub(crate) listeners: Listeners,
     pub(crate) merger: EdgeMerger,
+    pub(crate) matches: Matches,
+    pub(crate) channels: Channels,
+    pub(crate) census: Census,
+    clock: Clock,
+    #[serde(skip)]
+    pub(crate) probed: Option<Probed>,
     #[serde(skip)]
     pub(crate) facts: Facts,
 }
@@ -88,23 +107,54 @@ impl Builder {
             files,
             listeners: Listeners::default(),
             merger: EdgeMerger::default(),
+            matches: Matches::default(),
+            channels: Channels::default(),
+            census: Census::default(),
+            clock: Clock::default(),
+            probed: None,
             facts,
         }
     }
 
     pub fn apply(&mut self, event: &Event<'_>) -> Touched {
-        let tick = (self.now.tick + 1).max(event.stamp.millis * TICKS_PER_MILLI);
-        if tick / EPOCH_TICKS != self.now.tick / EPOCH_TICKS {
+        self.advance(event, Thread::of(event));
+        self.apply_now(event)
+    }
+
+    /// Makes the event the current one.
+    pub(crate) fn advance(&mut self, event: &Event<'_>, thread: Option<Thread>) {
+        if event.call.is_some() {
+            self.end_census();
+        }
+        let ran = thread.map(|thread| self.clock.place(thread.entered, thread.exited, self.now.tick));
+        self.end_matches_before(event.stamp.serial, ran.map(|ran| ran.exited));
+        let tick = ran.map_or(event.stamp.millis * TICKS_PER_MILLI, |ran| ran.exited);
+        self.move_to(Moment { tick: tick.max(self.now.tick + 1), millis: event.stamp.millis });
+        self.serial = event.stamp.serial;
+        self.probed = thread.zip(ran).map(|(thread, ran)| Probed { thread, entered: ran.entered });
+        let task = thread.and_then(|_| event.record(TASK));
+        let namespace = |key| task.and_then(|task| task.value(key)?.decimal()).unwrap_or(0);
+        (self.files.namespace, self.listeners.namespace) = (namespace("mnt_ns"), namespace("net_ns"));
+        if thread.is_some() {
+            self.coverage = self.coverage.with_all_calls();
+        }
+    }
+
+    pub(crate) fn move_to(&mut self, moment: Moment) {
+        if moment.tick / EPOCH_TICKS != self.now.tick / EPOCH_TICKS {
             self.end_epoch();
         }
-        (self.now, self.serial) = (Moment { tick, millis: event.stamp.millis }, event.stamp.serial);
+        self.now = moment;
+    }
+
+    pub(crate) fn apply_now(&mut self, event: &Event<'_>) -> Touched {
         if changes_rules(event) {
             self.processes.values_mut().for_each(|process| process.flows.doubt_logging());
         }
         let known_edges = self.facts.edges.len();
         let touched = match event.call.and_then(|call| Some((call, call.pid?))) {
             Some((call, pid)) => Step::run(self, event, call, pid),
-            None => self.apply_message(event),
+            None => Step::snapshot(self, event).unwrap_or_else(|| self.apply_message(event)),
         };
         for edge in &self.facts.edges[known_edges..] {
             self.merger.note(edge.source, edge.target, edge.end.tick);
@@ -130,10 +180,12 @@ impl Builder {
     /// Events are missing before the next one, so any descriptor may have changed unseen.
     pub fn gap(&mut self) {
         self.last_gap = self.now.tick + 1;
+        self.census.gap();
     }
 
     /// Ends every process. Files outlive the boot, so a trace can follow them into the next.
     pub fn reboot(&mut self) {
+        self.end_all_matches();
         self.end_epoch();
         for (_, process) in std::mem::take(&mut self.processes) {
             let at = self.alive_until(&process);
@@ -167,9 +219,11 @@ impl Builder {
 
     /// The edges that later events may still extend, as they stand now.
     pub fn open_edges(&self) -> Vec<Edge> {
-        let mut edges: Vec<_> = self.merger.open_edges().collect();
+        let mut edges: Vec<_> = self.merger.open_edges().chain(self.matches.open_edges(self.now)).collect();
+        let lives: HashMap<_, _> = self.matches.lives(self.now).collect();
         for process in self.flowing.iter().filter_map(|pid| self.processes.get(pid)) {
-            let ending = Ending { process: process.node, at: self.alive_until(process), files: &self.files };
+            let at = lives.get(&process.node).copied().unwrap_or_else(|| self.alive_until(process));
+            let ending = Ending { process: process.node, at, files: &self.files };
             process.flows.emit(ending, &mut edges);
         }
         edges
@@ -184,8 +238,24 @@ impl Builder {
         self.host.derive(role, &[&self.now.millis.to_le_bytes(), &self.serial.to_le_bytes()])
     }
 
+    /// When the current call began, where the probe tells. Otherwise a call is taken to last no time.
+    pub(crate) fn entry(&self) -> Moment {
+        Moment { tick: self.probed.map_or(self.now.tick, |probed| probed.entered), ..self.now }
+    }
+
+    /// A flow that lasts as long as the current call.
+    pub(crate) fn during_call(&self, source: NodeId, target: NodeId, action: Action) -> Edge {
+        let millis = self.probed.map_or(self.now.millis, |probed| probed.thread.exited / TICKS_PER_MILLI);
+        Edge { start: self.entry(), ..Edge::observed(source, target, action, Moment { millis, ..self.now }) }
+    }
+
     /// The earliest that the current call can have begun, given its caller's previous event.
-    pub(crate) fn call_began(&self, previous: Moment) -> Moment {
+    pub(crate) fn call_began(&self, caller: &Process) -> Moment {
+        let previous = caller.last;
+        if let Some(Probed { thread, entered }) = self.probed {
+            let bound = if caller.last_thread == Some(thread.tid) { previous.tick.min(entered) } else { 0 };
+            return Moment { tick: self.clock.before_leap(entered).max(bound), ..self.now };
+        }
         // A stamp before the previous event's means that that one was another thread's.
         let tick =
             if self.now.millis < previous.millis { self.now.millis * TICKS_PER_MILLI } else { previous.tick };

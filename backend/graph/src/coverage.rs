@@ -16,3 +16,11 @@ pub struct Coverage {
     /// A ring was set up, whose reads and writes are not system calls.
     pub io_uring: bool,
 }
+
+impl Coverage {
+    /// The probe logs every kind, whether or not one has turned up yet.
+    pub(crate) fn with_all_calls(self) -> Self {
+        let [execs, forks, exits, opens, closes, dups, reads, writes, network] = [true; 9];
+        Self { execs, forks, exits, opens, closes, dups, reads, writes, network, ..self }
+    }
+}

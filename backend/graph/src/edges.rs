@@ -3,13 +3,13 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::facts::{Action, Edge, NodeId};
+use crate::facts::{Edge, EdgeKind, NodeId};
 
 const MOST_OPEN: usize = 8192;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct EdgeMerger {
-    open: HashMap<(NodeId, NodeId, Action, bool), Edge>,
+    open: HashMap<EdgeKind, Edge>,
     activity: HashMap<NodeId, Activity>,
 }
 
@@ -33,7 +33,7 @@ impl EdgeMerger {
         target.entered = edge.end.tick;
         let left = target.left;
         self.open
-            .entry((edge.source, edge.target, edge.action, edge.inferred))
+            .entry(edge.kind())
             .and_modify(|open| {
                 let since = open.end.tick;
                 if (fed_unseen || entered > since) && left > since {
@@ -54,6 +54,17 @@ impl EdgeMerger {
         source.left = source.left.max(tick);
         let target = self.activity.entry(target).or_default();
         target.entered = target.entered.max(tick);
+    }
+
+    /// The open edges that entered a node at `tick` or later, in a fixed order.
+    pub fn entering_since(&self, node: NodeId, tick: i64) -> Vec<Edge> {
+        if self.activity.get(&node).is_none_or(|activity| activity.entered < tick) {
+            return Vec::new();
+        }
+        let mut edges: Vec<_> =
+            self.open_edges().filter(|edge| edge.target == node && edge.end.tick >= tick).collect();
+        edges.sort_unstable_by_key(|edge| (edge.witness, edge.source));
+        edges
     }
 
     pub fn is_full(&self) -> bool {

@@ -61,14 +61,16 @@ pub struct Node {
     pub executable: Option<Arc<str>>,
     pub command: Option<Arc<str>>,
     pub user: Option<Arc<str>>,
+    /// The container that a process runs in, as its runtime's commands show it.
+    pub container: Option<Arc<str>>,
     pub remote: Option<Arc<str>>,
     pub local: Option<Arc<str>>,
 }
 
 impl Node {
     pub(crate) fn new(id: NodeId, kind: NodeKind, at: Moment) -> Self {
-        let (variety, label, pid, executable, command, user, remote, local) = Default::default();
-        Self { id, kind, at, variety, label, pid, executable, command, user, remote, local }
+        let (variety, label, pid, executable, command, user, container, remote, local) = Default::default();
+        Self { id, kind, at, variety, label, pid, executable, command, user, container, remote, local }
     }
 }
 
@@ -157,11 +159,30 @@ pub struct Edge {
     pub count: u32,
     /// No logged call shows this flow for certain.
     pub inferred: bool,
+    /// It comes from a template's match: its calls lie somewhere in its interval.
+    pub reconstructed: bool,
 }
+
+/// What two edges must share to be merged.
+pub(crate) type EdgeKind = (NodeId, NodeId, Action, bool, bool);
 
 impl Edge {
     pub(crate) fn observed(source: NodeId, target: NodeId, action: Action, at: Moment) -> Self {
-        Self { source, target, action, start: at, end: at, witness: at.tick, count: 1, inferred: false }
+        Self {
+            source,
+            target,
+            action,
+            start: at,
+            end: at,
+            witness: at.tick,
+            count: 1,
+            inferred: false,
+            reconstructed: false,
+        }
+    }
+
+    pub(crate) fn kind(&self) -> EdgeKind {
+        (self.source, self.target, self.action, self.inferred, self.reconstructed)
     }
 }
 

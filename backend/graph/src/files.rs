@@ -12,6 +12,7 @@ use crate::facts::{End, Facts, Moment, Name, Node, NodeId, NodeKind};
 /// A deleted file is remembered, since a hard link that the log never showed may still lead to it.
 const MOST_DELETED: usize = 65_536;
 const MOST_NAMES: usize = 256;
+const MOST_NAMESPACES: usize = 16;
 const MOST_TRUNCATIONS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -39,8 +40,12 @@ pub enum FileType {
 
 impl FileType {
     pub fn of(item: &PathItem<'_>) -> Self {
+        Self::of_mode(item.file_type(), item.special_device)
+    }
+
+    pub fn of_mode(type_bits: Option<u32>, special_device: Option<u64>) -> Self {
         const MEMORY_DEVICES: u64 = 1 << 32;
-        match (item.file_type(), item.special_device.map(|device| device.wrapping_sub(MEMORY_DEVICES))) {
+        match (type_bits, special_device.map(|device| device.wrapping_sub(MEMORY_DEVICES))) {
             (Some(0o040000), _) => Self::Directory,
             (Some(0o010000), _) => Self::Fifo,
             (Some(0o020000), Some(3 | 5 | 7)) => Self::Void,
@@ -81,6 +86,8 @@ pub struct File {
     /// The latest versions that a truncation began, and when.
     truncations: Vec<(NodeId, Moment)>,
     names: Vec<Arc<str>>,
+    /// The latest mount namespaces in which it was named. In another, its paths may be some other file's.
+    namespaces: Vec<u32>,
     /// It has lost the last name that is known.
     pub is_deleted: bool,
 }
@@ -113,11 +120,35 @@ pub struct Files {
     /// Sorted, to find all that lies under a renamed directory.
     by_path: BTreeSet<(Arc<str>, Inode)>,
     deleted: VecDeque<Inode>,
+    /// The current caller's mount namespace, or 0 where the log does not tell.
+    #[serde(skip)]
+    pub namespace: u32,
 }
 
 impl Files {
     pub fn at_inode(&self, inode: Inode) -> Option<FileRef> {
         self.by_inode.get(&inode).map(|file| file.current)
+    }
+
+    /// The file that has this name for the caller, if only one does.
+    pub fn at_path(&self, path: &str) -> Option<Inode> {
+        let mut named = self.named_from(path.into()).take_while(|(name, _)| **name == *path);
+        named.next().filter(|_| named.next().is_none()).map(|&(_, inode)| inode)
+    }
+
+    /// The caller's names, in order, that start with `prefix`.
+    fn named_from(&self, prefix: Arc<str>) -> impl Iterator<Item = &(Arc<str>, Inode)> {
+        let is_visible = |file: &File| file.namespaces.contains(&self.namespace);
+        (self.by_path.range((prefix.clone(), Inode { device: 0, number: 0 })..))
+            .take_while(move |(path, _)| path.starts_with(&*prefix))
+            .filter(move |(_, inode)| self.namespace == 0 || self.by_inode.get(inode).is_some_and(is_visible))
+    }
+
+    /// The earlier versions that were still there at `tick`.
+    pub fn versions_ended_since(&self, known: &FileRef, tick: i64) -> impl Iterator<Item = NodeId> {
+        let all = self.get(known).map_or(&[][..], |file| &file.truncations);
+        let first = all.partition_point(|(_, at)| at.tick <= tick);
+        (first..all.len()).map(|at| at.checked_sub(1).map_or(known.origin, |before| all[before].0))
     }
 
     /// `None` once another file has taken the inode.
@@ -143,7 +174,13 @@ impl Files {
     ) -> FileRef {
         self.forget(inode, at, facts);
         let current = FileRef { inode, file_type, origin: id, version: id };
-        let file = File { current, truncations: Vec::new(), names: Vec::new(), is_deleted: false };
+        let file = File {
+            current,
+            truncations: Vec::new(),
+            names: Vec::new(),
+            namespaces: Vec::new(),
+            is_deleted: false,
+        };
         file.announce(at, facts);
         self.by_inode.insert(inode, file);
         current
@@ -179,6 +216,12 @@ impl Files {
     /// A relative name is kept only for a file that has no better one.
     pub fn add_name(&mut self, inode: Inode, path: &str, at: Moment, facts: &mut Facts) {
         let Some(file) = self.by_inode.get_mut(&inode) else { return };
+        if self.namespace != 0 && !file.namespaces.contains(&self.namespace) {
+            if file.namespaces.len() == MOST_NAMESPACES {
+                file.namespaces.remove(0);
+            }
+            file.namespaces.push(self.namespace);
+        }
         if file.names.iter().any(|name| is_same_name(name, path)) {
             return;
         }
@@ -215,11 +258,7 @@ impl Files {
     }
 
     pub fn rename_directory(&mut self, old: &str, new: &str, at: Moment, facts: &mut Facts) {
-        let prefix: Arc<str> = format!("{old}/").into();
-        let inside: Vec<_> = (self.by_path.range((prefix.clone(), Inode { device: 0, number: 0 })..))
-            .take_while(|(path, _)| path.starts_with(&*prefix))
-            .cloned()
-            .collect();
+        let inside: Vec<_> = self.named_from(format!("{old}/").into()).cloned().collect();
         for (path, inode) in inside {
             self.add_name(inode, &format!("{new}{}", &path[old.len()..]), at, facts);
             self.remove_name(inode, &path, at, facts);

@@ -39,6 +39,8 @@ pub struct Flows {
     // Judged for each program, since rules can log one user's reads and not another's.
     reads_are_logged: bool,
     writes_are_logged: bool,
+    /// The probe has no rules that could leave a call out.
+    all_is_logged: bool,
 }
 
 /// Whose flows end, and when.
@@ -56,6 +58,9 @@ impl Flows {
 
     /// Assumes that the process uses the descriptor as its flags allow, unless its calls would show.
     pub fn assume(&mut self, holder: Holder, descriptor: &Descriptor, since: Moment) {
+        if self.all_is_logged {
+            return;
+        }
         let reads = descriptor.readable && !self.reads_are_logged;
         let writes = descriptor.writable && !self.writes_are_logged;
         self.begin(holder, &descriptor.target, reads, writes, since, descriptor.opened);
@@ -105,6 +110,10 @@ impl Flows {
             }
             flow.reads || flow.writes
         });
+    }
+
+    pub fn trust_logging(&mut self) {
+        self.all_is_logged = true;
     }
 
     pub fn doubt_logging(&mut self) {
@@ -183,7 +192,17 @@ impl Flow {
                     Direction::Out => (process, object.node(direction)),
                 };
                 let (witness, count) = (self.witness, u32::from(!self.continued));
-                edges.push(Edge { source, target, action, start, end, witness, count, inferred: !mapped });
+                edges.push(Edge {
+                    source,
+                    target,
+                    action,
+                    start,
+                    end,
+                    witness,
+                    count,
+                    inferred: !mapped,
+                    reconstructed: false,
+                });
             }
         }
     }

@@ -6,6 +6,9 @@
 
 mod builder;
 mod calls;
+mod census;
+mod channels;
+mod clock;
 mod coverage;
 mod descriptors;
 mod edges;
@@ -14,8 +17,11 @@ mod files;
 mod flows;
 mod lineage;
 mod listeners;
+mod matches;
 mod process;
+mod recent;
 
 pub use builder::{Builder, Touched};
 pub use coverage::Coverage;
 pub use facts::{Action, Edge, End, Facts, Moment, Name, Node, NodeId, NodeKind};
+pub use matches::MatchSpan;

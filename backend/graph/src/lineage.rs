@@ -164,7 +164,7 @@ impl Builder {
     }
 
     /// The caller's parent, which is in the process table afterwards, if only as a pid.
-    fn parent_of(&mut self, pid: u32, call: &Call<'_>) -> Option<u32> {
+    pub(crate) fn parent_of(&mut self, pid: u32, call: &Call<'_>) -> Option<u32> {
         let ppid = call.ppid.filter(|&ppid| ppid != 0 && ppid != pid)?;
         if !self.processes.contains_key(&ppid) {
             let silent_child = self.nursery.iter().rposition(|unborn| unborn.child.pid == ppid);

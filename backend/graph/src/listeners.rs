@@ -3,6 +3,7 @@
 //! The log gives no address for the connecting side, so they are paired in order of arrival, as the
 //! kernel's queue does.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -21,6 +22,9 @@ const LONGEST_WAIT_TICKS: i64 = 60_000_000_000;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Listeners {
     by_address: HashMap<Arc<str>, Listener>,
+    /// The current caller's network namespace, or 0 where the log does not tell.
+    #[serde(skip)]
+    pub namespace: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,17 +36,27 @@ pub struct Listener {
 }
 
 impl Listeners {
+    /// Only a path means the same in every network namespace.
+    fn key<'a>(&self, address: &'a str) -> Cow<'a, str> {
+        match self.namespace {
+            namespace if namespace == 0 || address.starts_with('/') => address.into(),
+            namespace => format!("{namespace} {address}").into(),
+        }
+    }
+
     pub fn bind(&mut self, address: Arc<str>, socket: &Socket) {
         if self.by_address.len() == MOST_LISTENERS {
             self.by_address.clear();
         }
         let (connected, accepted) = Default::default();
-        self.by_address
-            .insert(address, Listener { node: socket.node, datagram: socket.datagram, connected, accepted });
+        self.by_address.insert(
+            self.key(&address).into(),
+            Listener { node: socket.node, datagram: socket.datagram, connected, accepted },
+        );
     }
 
     pub fn bound_to(&mut self, address: &str) -> Option<&mut Listener> {
-        self.by_address.get_mut(address)
+        self.by_address.get_mut(&*self.key(address))
     }
 
     /// The socket on this host that traffic to `address` reaches.
@@ -53,7 +67,7 @@ impl Listeners {
         {
             candidates.extend(["0.0.0.0", "[::]"].map(|any| format!("{any}:{}", inet.port())));
         }
-        let bound = candidates.into_iter().find(|text| self.by_address.contains_key(text.as_str()))?;
+        let bound = candidates.into_iter().find(|text| self.by_address.contains_key(&*self.key(text)))?;
         self.bound_to(&bound)
     }
 }

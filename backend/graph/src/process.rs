@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use memchr::memmem::Finder;
 use sealtrace_events::text::lossless;
-use sealtrace_events::{Call, Event, Fields, RawValue};
+use sealtrace_events::{Call, Event, Fields, RawValue, probe};
 use serde::{Deserialize, Serialize};
 
 use crate::descriptors::TableId;
@@ -28,6 +28,9 @@ pub struct Process {
     pub born: Moment,
     /// Its latest event, or that of a child which showed it to be alive.
     pub last: Moment,
+    /// Whose call that was, and in which cgroup, where the probe tells.
+    pub last_thread: Option<u32>,
+    pub cgroup: Option<u64>,
     /// Children that logged an event before the fork that made them returned.
     pub early_children: Vec<EarlyChild>,
 }
@@ -41,14 +44,26 @@ pub struct EarlyChild {
 
 impl Process {
     pub fn new(pid: u32, node: NodeId, table: TableId, flows: Flows, born: Moment) -> Box<Self> {
-        let early_children = Vec::new();
-        Box::new(Self { pid, node, ppid: None, image: None, table, flows, born, last: born, early_children })
+        let (last_thread, cgroup, early_children) = Default::default();
+        Box::new(Self {
+            pid,
+            node,
+            ppid: None,
+            image: None,
+            table,
+            flows,
+            born,
+            last: born,
+            last_thread,
+            cgroup,
+            early_children,
+        })
     }
 
     pub fn to_node(&self) -> Node {
-        let Image { name, executable, command, user } = self.image.clone().unwrap_or_default();
+        let Image { name, executable, command, user, container } = self.image.clone().unwrap_or_default();
         let node = Node::new(self.node, NodeKind::Process, self.born);
-        Node { label: name, pid: Some(self.pid), executable, command, user, ..node }
+        Node { label: name, pid: Some(self.pid), executable, command, user, container, ..node }
     }
 
     /// Whether the call names another program than the one that this process is known to run.
@@ -77,6 +92,7 @@ pub struct Image {
     pub executable: Option<Arc<str>>,
     pub command: Option<Arc<str>>,
     pub user: Option<Arc<str>>,
+    pub container: Option<Arc<str>>,
 }
 
 impl Image {
@@ -96,8 +112,14 @@ impl Image {
             executable: text(call.value("exe")),
             command,
             user: user.map(|user| lossless(user.bytes).into()),
+            container: container_of(event),
         }
     }
+}
+
+pub fn container_of(event: &Event<'_>) -> Option<Arc<str>> {
+    let cgroup = text(event.record(probe::TASK)?.value("cgroup"))?;
+    Some(probe::container(&cgroup)?.short_id().into())
 }
 
 fn text(value: Option<RawValue<'_>>) -> Option<Arc<str>> {

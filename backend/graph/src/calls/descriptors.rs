@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Step;
 use crate::builder::TICKS_PER_MILLI;
 use crate::descriptors::{Descriptor, Direction, Table, Target};
-use crate::facts::{Node, NodeKind};
+use crate::facts::{Node, NodeId, NodeKind};
 use crate::flows::{Ending, Holder};
 
 pub const O_CLOEXEC: u64 = 0o2000000;
@@ -31,8 +31,17 @@ impl Step<'_, '_> {
         }
         let [source, sink] =
             ["source", "sink"].map(|role| self.graph.new_id(role).derive("", &[&number.to_le_bytes()]));
-        let label: Arc<str> = format!("descriptor {number} of pid {}", self.process.pid).into();
-        for id in [source, sink] {
+        self.announce_unknown(
+            [source, sink],
+            format!("descriptor {number} of pid {}", self.process.pid).into(),
+        );
+        let descriptor = self.new_descriptor(Target::Unknown { source, sink }, false, false, false);
+        self.table().insert(number, descriptor.clone());
+        descriptor
+    }
+
+    pub(super) fn announce_unknown(&mut self, ids: [NodeId; 2], label: Arc<str>) {
+        for id in ids {
             let node = Node::new(id, NodeKind::File, self.graph.now);
             self.graph.facts.nodes.push(Node {
                 variety: Some("unknown"),
@@ -40,9 +49,6 @@ impl Step<'_, '_> {
                 ..node
             });
         }
-        let descriptor = self.new_descriptor(Target::Unknown { source, sink }, false, false, false);
-        self.table().insert(number, descriptor.clone());
-        descriptor
     }
 
     pub(super) fn new_descriptor(
@@ -64,7 +70,8 @@ impl Step<'_, '_> {
             return self.process.flows.assume(Holder::Unnumbered(node), &descriptor, self.graph.now);
         };
         let caller_chose_number = matches!(self.call.name, Some("dup2" | "dup3" | "bind" | "connect"));
-        descriptor.overtook_close = self.remove(number).is_some() && !caller_chose_number;
+        descriptor.overtook_close =
+            self.remove(number).is_some() && !caller_chose_number && self.graph.probed.is_none();
         self.process.flows.assume(Holder::Descriptor(number), &descriptor, self.graph.now);
         self.table().insert(number, descriptor);
     }

@@ -3,6 +3,7 @@
 mod descriptors;
 mod names;
 mod network;
+mod objects;
 mod programs;
 mod transfer;
 
@@ -22,25 +23,38 @@ pub struct Step<'s, 'e> {
     call: Call<'e>,
     process: Box<Process>,
     touched: Touched,
+    /// Another thread swapped a descriptor during the call, so its object is one of several.
+    is_contested: bool,
 }
 
 impl<'s, 'e> Step<'s, 'e> {
+    fn new(graph: &'s mut Builder, event: &'s Event<'e>, call: Call<'e>, process: Box<Process>) -> Self {
+        let touched = Touched { tick: graph.now.tick, ..Touched::default() };
+        Self { graph, event, call, process, touched, is_contested: false }
+    }
+
     pub fn run(graph: &'s mut Builder, event: &'s Event<'e>, call: Call<'e>, pid: u32) -> Touched {
         let (process, exited) = match graph.take_departed(pid) {
             Some((process, at)) => (process, Some(at)),
             None => (graph.take_caller(pid, event, &call), None),
         };
-        let touched = Touched { tick: graph.now.tick, ..Touched::default() };
-        let mut step = Self { graph, event, call: direct_call(event, call), process, touched };
+        let thread = graph.probed.map(|probed| probed.thread.tid);
+        let mut step = Self::new(graph, event, direct_call(event, call), process);
+        if thread.is_some() {
+            step.process.flows.trust_logging();
+            step.follow_container();
+        }
         let name = step.call.name.unwrap_or_default();
         if step.call.failed() && !(name == "connect" && step.call.errno() == Some(EINPROGRESS)) {
             step.look_up();
+        } else if thread.is_some() {
+            step.dispatch_probed(name);
         } else {
             step.dispatch(name);
         }
         let Self { graph, mut process, mut touched, .. } = step;
         touched.process = Some(process.node);
-        process.last = graph.now;
+        (process.last, process.last_thread) = (graph.now, thread);
         graph.coverage.exits |= name == "exit_group";
         if let Some(at) = exited {
             graph.keep_departed(process, at);

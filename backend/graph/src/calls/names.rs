@@ -6,11 +6,11 @@ use sealtrace_events::{Base, NameType, Operand, PathItem, join_path};
 use super::Step;
 use super::descriptors::O_CLOEXEC;
 use crate::descriptors::{Descriptor, Direction, Target};
-use crate::facts::Action;
+use crate::facts::{Action, Edge, NodeId};
 use crate::files::{FileRef, FileType, Inode};
 
-const O_ACCMODE: u64 = 0o3;
-const O_WRONLY: u64 = 0o1;
+pub const O_ACCMODE: u64 = 0o3;
+pub const O_WRONLY: u64 = 0o1;
 const O_TRUNC: u64 = 0o1000;
 const O_PATH: u64 = 0o10000000;
 const O_TMPFILE: u64 = 0o20000000;
@@ -59,17 +59,19 @@ impl<'e> Step<'_, 'e> {
 
     /// The file at the item's inode, which predates the log if nothing is known of it.
     fn existing(&mut self, item: &PathItem<'_>) -> Option<FileRef> {
-        let (inode, file_type) = (Inode::of(item)?, FileType::of(item));
-        let id = match self.graph.files.at_inode(inode) {
-            Some(known) if self.is_made_anew(&known, item) => return self.created(item),
-            Some(known) if known.file_type == file_type || item.mode.is_none() => return Some(known),
+        let (inode, file_type) = (Inode::of(item).or_else(|| self.inode_by_name(item))?, FileType::of(item));
+        match self.graph.files.at_inode(inode) {
+            Some(known) if self.is_made_anew(&known, item) => self.created(item),
+            Some(known) if known.file_type == file_type || item.mode.is_none() => Some(known),
             // The inode was reused by a call that the log lacks.
-            Some(_) => return self.created(item),
-            None => {
-                self.graph.host.derive("inode", &[&inode.device.to_le_bytes(), &inode.number.to_le_bytes()])
-            }
-        };
-        Some(self.graph.files.create(id, inode, file_type, self.graph.now, &mut self.graph.facts))
+            Some(_) => self.created(item),
+            None => Some(self.first_sight(inode, file_type)),
+        }
+    }
+
+    pub(super) fn first_sight(&mut self, inode: Inode, file_type: FileType) -> FileRef {
+        let id = self.graph.host.derive("inode", &[&inode.device.to_le_bytes(), &inode.number.to_le_bytes()]);
+        self.graph.files.create(id, inode, file_type, self.graph.now, &mut self.graph.facts)
     }
 
     /// Where no creation would show, a deleted file's inode is far likelier reused than linked elsewhere.
@@ -82,9 +84,12 @@ impl<'e> Step<'_, 'e> {
     }
 
     fn created(&mut self, item: &PathItem<'_>) -> Option<FileRef> {
-        let inode = Inode::of(item)?;
+        Some(self.new_file(Inode::of(item)?, FileType::of(item)))
+    }
+
+    pub(super) fn new_file(&mut self, inode: Inode, file_type: FileType) -> FileRef {
         let id = self.graph.new_id("file").derive("", &[&inode.number.to_le_bytes()]);
-        Some(self.graph.files.create(id, inode, FileType::of(item), self.graph.now, &mut self.graph.facts))
+        self.graph.files.create(id, inode, file_type, self.graph.now, &mut self.graph.facts)
     }
 
     fn give_name(&mut self, file: FileRef, path: Option<&str>) {
@@ -185,9 +190,20 @@ impl<'e> Step<'_, 'e> {
         let id = self.graph.new_id("version");
         let emptied = self.graph.files.truncate(file, id, self.graph.now, &mut self.graph.facts);
         if emptied.version != file.version {
+            self.carry_over(file.version, emptied.version);
             self.act_on(emptied.version, Action::Truncate);
         }
         emptied
+    }
+
+    /// What was under way during a truncation may belong to either version.
+    fn carry_over(&mut self, old: NodeId, new: NodeId) {
+        let graph = &mut *self.graph;
+        let start = graph.entry();
+        graph.matches.follow_truncation(old, new, [start, graph.now], &mut graph.facts.edges);
+        for edge in graph.merger.entering_since(old, start.tick) {
+            graph.facts.edges.push(Edge { target: new, start, count: 0, inferred: true, ..edge });
+        }
     }
 
     pub(super) fn make(&mut self) -> Option<()> {
@@ -214,7 +230,8 @@ impl<'e> Step<'_, 'e> {
         let moves = [(&first_path, &second_path), (&second_path, &first_path)];
         for (item, (from, to)) in old.iter().zip(moves) {
             let Some(file) = self.existing(item) else { continue };
-            let stays = new.iter().any(|created| Inode::of(created) == Some(file.inode));
+            let stays = new.iter().any(|created| Inode::of(created) == Some(file.inode))
+                || (self.graph.probed.is_some() && from == &first_path);
             self.give_name(file, from.as_deref());
             if stays {
                 self.give_name(file, to.as_deref());
@@ -248,7 +265,9 @@ impl<'e> Step<'_, 'e> {
         // The 64-bit calls of a 32-bit host spread the length over registers that differ by architecture.
         let length = if call_name.ends_with("64") { &self.call.args[1..3] } else { &self.call.args[1..2] };
         match target {
-            Target::File(file) if length.iter().all(|part| *part == Some(0)) => drop(self.empty(file)),
+            Target::File(file) if !self.is_contested && length.iter().all(|part| *part == Some(0)) => {
+                self.empty(file);
+            }
             _ => self.act_on(target.node(Direction::Out), Action::Truncate),
         }
         Some(())

@@ -6,22 +6,12 @@ use sealtrace_events::{SocketAddress, join_path};
 
 use super::Step;
 use crate::descriptors::{Descriptor, Direction, Socket, Target};
-use crate::facts::{Action, Node, NodeKind};
+use crate::facts::Action;
 
 const AF_UNIX: i32 = 1;
 const AF_NETLINK: i32 = 16;
 
 impl Step<'_, '_> {
-    fn announce(&mut self, socket: &Socket, variety: Option<&'static str>) {
-        let node = Node::new(socket.node, NodeKind::Socket, self.graph.now);
-        self.graph.facts.nodes.push(Node {
-            variety,
-            remote: socket.remote.clone(),
-            local: socket.local.clone(),
-            ..node
-        });
-    }
-
     fn new_socket(&self, datagram: bool) -> Socket {
         Socket { node: self.graph.new_id("socket"), datagram, remote: None, local: None }
     }
@@ -33,7 +23,7 @@ impl Step<'_, '_> {
     }
 
     /// The event's address, with a relative Unix path made absolute.
-    fn address(&self) -> Option<SocketAddress> {
+    pub(super) fn address(&self) -> Option<SocketAddress> {
         Some(match self.event.socket_address()? {
             SocketAddress::Unix(name) if name.first().is_some_and(|&first| first != 0) => {
                 let absolute = join_path(self.event.working_directory().as_deref(), &name).map(Vec::from);
@@ -64,7 +54,7 @@ impl Step<'_, '_> {
         let family = self.call.int(0)?;
         socket.remote =
             (family == AF_NETLINK).then(|| SocketAddress::Other { family: 16 }.to_string().into());
-        self.announce(&socket, (family == AF_UNIX).then_some("local"));
+        self.graph.announce_socket(&socket, (family == AF_UNIX).then_some("local"));
         // Nothing can flow until it has a peer.
         self.install(
             self.returned(),
@@ -76,7 +66,7 @@ impl Step<'_, '_> {
     pub(super) fn socket_pair(&mut self) -> Option<()> {
         let numbers = self.descriptor_pair()?;
         let socket = self.new_socket(self.is_datagram());
-        self.announce(&socket, Some("pair"));
+        self.graph.announce_socket(&socket, Some("pair"));
         let descriptor = self.new_descriptor(Target::Socket(socket), true, true, self.has_cloexec(1));
         for number in numbers {
             self.install(Some(number), descriptor.clone());
@@ -89,7 +79,7 @@ impl Step<'_, '_> {
         let local: Arc<str> = address.to_string().into();
         let (mut socket, close_on_exec) = self.unconnected_socket();
         socket.local = Some(local.clone());
-        self.announce(&socket, Some("bound"));
+        self.graph.announce_socket(&socket, Some("bound"));
         self.graph.listeners.bind(local, &socket);
         let receives = socket.datagram;
         self.install(
@@ -104,7 +94,7 @@ impl Step<'_, '_> {
         // Connecting to family 0 only dissolves a datagram socket's association.
         let address = self.address().filter(|address| *address != SocketAddress::Other { family: 0 })?;
         let (mut socket, close_on_exec) = self.unconnected_socket();
-        let (began, now) = (self.graph.call_began(self.process.last).tick, self.graph.now.tick);
+        let (began, now) = (self.graph.call_began(&self.process).tick, self.graph.now.tick);
         let listener = self.graph.listeners.reached_by(&address);
         let variety = if listener.is_some() { "local" } else { "connected" };
         // Such clients share their server's node, and only send: to be answered, one needs a name of its own.
@@ -117,7 +107,7 @@ impl Step<'_, '_> {
             None => {}
         }
         socket.remote = Some(address.to_string().into());
-        self.announce(&socket, Some(variety));
+        self.graph.announce_socket(&socket, Some(variety));
         self.act_on(socket.node, Action::Connect);
         self.install(
             self.call.int(0),
@@ -147,7 +137,7 @@ impl Step<'_, '_> {
             peer => peer.map(|peer| peer.to_string().into()),
         };
         if socket.node == own {
-            self.announce(&socket, Some("accepted"));
+            self.graph.announce_socket(&socket, Some("accepted"));
         }
         self.install(self.returned(), self.new_descriptor(Target::Socket(socket), true, true, close_on_exec));
         Some(())
@@ -176,7 +166,7 @@ impl Step<'_, '_> {
         match self.graph.listeners.reached_by(&address).filter(|listener| listener.datagram) {
             Some(listener) if direction == Direction::Out => peer.node = listener.node,
             _ if self.graph.merger.has_seen(peer.node) => {}
-            _ => self.announce(&peer, Some("datagram")),
+            _ => self.graph.announce_socket(&peer, Some("datagram")),
         }
         let descriptor = self.new_descriptor(Target::Socket(peer), true, true, false);
         self.flow(&descriptor, direction, descriptor.target.action(direction));

@@ -7,6 +7,8 @@ use super::descriptors::CLONE_FILES;
 use crate::descriptors::Direction;
 use crate::facts::{Action, Edge};
 
+pub const CLONE_THREAD: u64 = 0x10000;
+
 impl Step<'_, '_> {
     /// The items are the program or script, its interpreter, and the dynamic loader.
     pub(super) fn exec(&mut self) -> Option<()> {
@@ -30,7 +32,6 @@ impl Step<'_, '_> {
     }
 
     pub(super) fn fork(&mut self, call_name: &str) -> Option<()> {
-        const CLONE_THREAD: u64 = 0x10000;
         const MACHINE_S390: u32 = 22;
         self.graph.coverage.forks = true;
         let flags = match call_name {
@@ -53,12 +54,21 @@ impl Step<'_, '_> {
     /// does in the log; the kernel's OBJ_PID record has the true one.
     fn other_pid(&self, argument: usize) -> Option<u32> {
         let logged = self.event.record("OBJ_PID").and_then(|record| record.value("opid")?.decimal());
-        logged.or_else(|| self.call.int(argument)?.try_into().ok())
+        logged.or_else(|| self.call.int(argument).filter(|_| self.graph.probed.is_none())?.try_into().ok())
     }
 
     pub(super) fn signal(&mut self, signal_argument: usize) -> Option<()> {
         const SIGKILL: i32 = 9;
         let signal = self.call.int(signal_argument).filter(|&signal| signal != 0)?;
+        if self.graph.probed.is_some() {
+            // The probe lists each process of a group, and logs the end of one that is killed.
+            for target in self.event.records.iter().filter(|record| record.is("OBJ_PID")) {
+                if let Some(other) = self.graph.processes.get(&target.value("opid")?.decimal()?) {
+                    self.act_on(other.node, Action::Signal);
+                }
+            }
+            return Some(());
+        }
         let pid = self.other_pid(0)?;
         self.act_on(self.graph.processes.get(&pid)?.node, Action::Signal);
         if signal == SIGKILL && self.event.record("OBJ_PID").is_some() {
@@ -86,10 +96,10 @@ impl Step<'_, '_> {
         let other = self.graph.processes.get(&self.other_pid(pid_argument)?)?.node;
         self.touch(other);
         let edge = match direction {
-            Direction::In => Edge::observed(other, self.process.node, Action::Inspect, self.graph.now),
-            Direction::Out => Edge::observed(self.process.node, other, Action::Inject, self.graph.now),
+            Direction::In => self.graph.during_call(other, self.process.node, Action::Inspect),
+            Direction::Out => self.graph.during_call(self.process.node, other, Action::Inject),
         };
-        self.graph.merger.add(edge, false, &mut self.graph.facts.edges);
+        self.graph.add_flow(edge, false);
         Some(())
     }
 }

@@ -41,17 +41,28 @@ impl Step<'_, '_> {
         if !object.holds_data() {
             return;
         }
-        let (now, process) = (self.graph.now, self.process.node);
+        let process = self.process.node;
         let mut edge = match direction {
-            Direction::In => Edge::observed(object.node(direction), process, action, now),
-            Direction::Out => Edge::observed(process, object.node(direction), action, now),
+            Direction::In => self.graph.during_call(object.node(direction), process, action),
+            Direction::Out => self.graph.during_call(process, object.node(direction), action),
         };
-        edge.inferred = *opened < self.graph.last_gap;
+        edge.inferred = match self.graph.probed {
+            // The table is only a guess where the event itself lacks the object.
+            Some(_) => self.is_contested || *opened < self.graph.now.tick,
+            None => *opened < self.graph.last_gap,
+        };
         if object.is_channel() && direction == Direction::Out {
-            edge.start = self.graph.call_began(self.process.last);
+            edge.start = self.graph.call_began(&self.process);
         }
         let fed_unseen = object.is_channel() && direction == Direction::In;
-        self.graph.merger.add(edge, fed_unseen, &mut self.graph.facts.edges);
+        self.graph.add_flow(edge, fed_unseen);
+        if let (Target::File(file), Direction::In, Some(_)) = (object, direction, self.graph.probed) {
+            // A read that overlaps a truncation may have come first.
+            let emptied: Vec<_> = self.graph.files.versions_ended_since(file, edge.start.tick).collect();
+            for source in emptied {
+                self.graph.add_flow(Edge { source, count: 0, inferred: true, ..edge }, false);
+            }
+        }
     }
 
     /// The kernel copies between two descriptors. The data is shown as passing through the caller.
@@ -63,9 +74,9 @@ impl Step<'_, '_> {
             let source = self.descriptor(from).target;
             if source.holds_data() {
                 let (node, action) = (source.node(Direction::In), source.action(Direction::In));
-                let edge = Edge::observed(node, self.process.node, action, self.graph.now);
-                let start = self.graph.call_began(self.process.last);
-                self.graph.merger.add(Edge { start, count: 0, ..edge }, true, &mut self.graph.facts.edges);
+                let edge = self.graph.during_call(node, self.process.node, action);
+                let start = self.graph.call_began(&self.process);
+                self.graph.add_flow(Edge { start, count: 0, ..edge }, true);
             }
         }
         self.counted_transfer(to, Direction::Out)
@@ -73,8 +84,13 @@ impl Step<'_, '_> {
 
     pub(super) fn vmsplice(&mut self) -> Option<()> {
         let number = self.call.int(0)?;
-        let direction = if self.descriptor(number).readable { Direction::In } else { Direction::Out };
-        self.counted_transfer(number, direction)
+        let Descriptor { readable, writable, .. } = self.descriptor(number);
+        if readable && writable && self.graph.probed.is_some() {
+            // The probe does not say which end of a pipe a descriptor is.
+            self.is_contested = true;
+            self.counted_transfer(number, Direction::Out);
+        }
+        self.counted_transfer(number, if readable { Direction::In } else { Direction::Out })
     }
 
     pub(super) fn ioctl(&mut self) -> Option<()> {
