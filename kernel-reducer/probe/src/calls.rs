@@ -9,7 +9,7 @@ use crate::plan::Role::{Create, Delete, Lookup, LookupLink, Open, Replace, Text}
 use crate::plan::Use::{Other, Read, Write};
 use crate::plan::{FOLDABLE, Kind, MAKES, MANY, Plan};
 
-const COMPAT_CALLS: u16 = 1024;
+pub const COMPAT_CALLS: u16 = 1024;
 const CALLS: u16 = 2 * COMPAT_CALLS;
 /// The plans of `socketcall`'s operations start here.
 const SOCKET_CALLS: u16 = CALLS - 32;

@@ -9,6 +9,7 @@ mod error;
 mod messages;
 mod names;
 mod options;
+mod ordering;
 mod plan;
 mod probe;
 mod programs;

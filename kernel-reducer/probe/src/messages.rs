@@ -74,6 +74,7 @@ pub struct CallHead {
     pub tid: u32,
     pub lost: u32,
     pub after_wait: Option<u16>,
+    pub deviation: u16,
     pub entered: u64,
     pub exited: u64,
     pub result: i64,
@@ -92,10 +93,10 @@ impl CallHead {
 
     pub fn read(reader: &mut Reader<'_>) -> Result<Self> {
         let (_kind, flags, index, tid) = (reader.u8()?, reader.u8()?, reader.u16()?, reader.u32()?);
-        let (lost, after_wait, _unused) = (reader.u32()?, reader.u16()?.checked_sub(1), reader.u16()?);
+        let (lost, after_wait, deviation) = (reader.u32()?, reader.u16()?.checked_sub(1), reader.u16()?);
         let (entered, exited, result) = (reader.u64()?, reader.u64()?, reader.u64()?.cast_signed());
         let (args, object) = (reader.arguments()?, reader.u64()?);
-        Ok(Self { flags, index, tid, lost, after_wait, entered, exited, result, args, object })
+        Ok(Self { flags, index, tid, lost, after_wait, deviation, entered, exited, result, args, object })
     }
 
     pub fn has(&self, flag: u8) -> bool {

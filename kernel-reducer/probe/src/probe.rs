@@ -44,7 +44,7 @@ impl Probe {
     /// Only this needs privileges. The probe never logs this process, nor its children but for a tree's root.
     pub fn start(options: Options) -> Result<Self> {
         let mut programs = Programs::load(&options)?;
-        let reduction = Reduction::new(&mut programs.ebpf, &programs.btf)?;
+        let reduction = Reduction::new(&mut programs.ebpf)?;
         let missing_hooks = programs.attach_hooks();
         let has_name_hooks = !NAME_HOOKS.iter().any(|hook| missing_hooks.contains(hook));
         let mut switch: Array<MapData, u64> = programs.take_map("has_name_hooks")?;
@@ -105,11 +105,11 @@ impl Probe {
 
     /// A block is about to close: ends merged matches, and flushes instances that are past their limit.
     pub fn sweep(&mut self) -> Result<()> {
-        self.reduction.sweep()
+        self.reduction.sweep(&self.programs.ebpf)
     }
 
     pub fn set_templates(&mut self, templates: Option<&TemplateSet>, merge: bool) -> Result<()> {
-        self.reduction.set_templates(templates, merge)?;
+        self.reduction.set_templates(&self.programs.ebpf, templates, merge)?;
         // Names are matched when objects are defined.
         self.raise_epoch()
     }
@@ -117,7 +117,7 @@ impl Probe {
     /// Detaches and flushes everything, which `next` then gives.
     pub fn stop(&mut self) -> Result<()> {
         self.programs.detach();
-        self.reduction.stop()
+        self.reduction.stop(&self.programs.ebpf)
     }
 
     fn raise_epoch(&mut self) -> Result<()> {
@@ -142,8 +142,7 @@ impl Probe {
         }
         self.losses.reach(total).into_iter().for_each(|lost| self.reduction.push(lost));
         self.messages_in_round = 0;
-        self.reduction.drained();
-        Ok(false)
+        self.reduction.drained(&self.programs.ebpf)
     }
 
     /// False if the ring is empty.
@@ -152,17 +151,19 @@ impl Probe {
         self.messages_in_round = (self.messages_in_round + 1) % MESSAGES_A_ROUND;
         match *message.first().ok_or(Error::Malformed)? {
             kind::CALL => {
-                if let Some(lost) = self.losses.before(CallHead::read(&mut Reader::new(&message))?.lost) {
+                let head = CallHead::read(&mut Reader::new(&message))?;
+                if let Some(lost) = self.losses.before(head.lost) {
                     self.reduction.push(lost);
                 }
-                let call = self.decoder.call(&message)?;
-                self.reduction.push(call.map_or(Item::Lost(1), |call| Item::Entry(Entry::Call(call))));
+                self.reduction.push_call(&head, self.decoder.call(&message)?);
             }
             kind::THREAD => self.decoder.define_thread(&message)?,
             kind::OBJECT => self.decoder.define_object(&message)?,
             kind::MATCHER.. => self.reduction.receive(&message, &mut self.decoder)?,
             _ => return Err(Error::Malformed),
         }
+        drop(message);
+        self.reduction.relieve(&self.programs.ebpf)?;
         Ok(true)
     }
 }

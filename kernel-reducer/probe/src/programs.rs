@@ -80,7 +80,7 @@ impl Programs {
     }
 
     pub fn take_map<T: TryFrom<Map, Error = MapError>>(&mut self, name: &str) -> Result<T> {
-        self.ebpf.take_map(name).expect("the object has this map").try_into().map_err(Error::refused(name))
+        take_map(&mut self.ebpf, name)
     }
 
     /// Returns those that the kernel lacks or refuses.
@@ -142,6 +142,10 @@ impl Programs {
             let _already_detached = tracepoint(&mut self.ebpf, name).unload();
         }
     }
+}
+
+pub fn take_map<T: TryFrom<Map, Error = MapError>>(ebpf: &mut Ebpf, name: &str) -> Result<T> {
+    ebpf.take_map(name).expect("the object has this map").try_into().map_err(Error::refused(name))
 }
 
 fn program<'a>(ebpf: &'a mut Ebpf, name: &str) -> &'a mut Program {
