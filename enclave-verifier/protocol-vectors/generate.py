@@ -53,7 +53,7 @@ def messages() -> list[Case]:
         ("wrong-tag", message(1, receipt, b"sealtrace block\0\1\1"), "malformed"),
         ("unknown-version", message(1, receipt, b"sealtrace audit\0\2\1"), "unsupported"),
         ("unknown-algorithm", message(1, receipt, b"sealtrace audit\0\1\2"), "unsupported"),
-        ("unknown-type", message(4, receipt), "unsupported"),
+        ("unknown-type", message(255, receipt), "unsupported"),
         ("count-changed", good[:74] + b"\x08" + good[75:], "bad-signature"),
         ("other-key", message(1, receipt, key=STRANGER), "bad-signature"),
         ("other-log", message(1, receipt, log=BLOCK), "wrong-log"),

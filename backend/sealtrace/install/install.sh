@@ -3,10 +3,13 @@
 # The pasted command evaluates this text in sh, with the text itself in $script, the enrolment token
 # in $token, the server's address in $0, and curl's trust options in $@. auditd logs arguments,
 # so the token is never one, except of the shell's own echo and printf.
+# With SEALTRACE_SOURCE=probe in the environment, the host uses the eBPF probe instead of audit rules.
 set -eu
 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 server=$0
 rules=/etc/audit/rules.d/sealtrace.rules
+source=${SEALTRACE_SOURCE-}
+drop_ins=/etc/systemd/system/sealtrace-agent.service.d
 
 say() { printf '%s\n' "$*" >&2; }
 fail() { say "$@"; exit 2; }
@@ -83,6 +86,16 @@ load_rules() {
     fi
 }
 
+choose_probe() {
+    [ ! -e "$drop_ins/probe.conf" ] || return 0
+    sealtrace-agent record --out /dev/null -- true || fail "The probe cannot run here, so it was not chosen."
+    mkdir -p "$drop_ins"
+    ln -sf /usr/share/sealtrace-agent/probe.conf "$drop_ins/probe.conf"
+    systemctl daemon-reload
+    systemctl try-restart sealtrace-agent
+    say "The agent captures with the eBPF probe; remove $drop_ins/probe.conf to go back to auditd."
+}
+
 await_first_receipt() {
     for _ in $(seq 30); do
         sealtrace-agent status --json | grep -q '"receipt":{"blocks":[1-9]' && return
@@ -91,9 +104,14 @@ await_first_receipt() {
     return 1
 }
 
+case $source in
+'' | probe) ;;
+*) fail "SEALTRACE_SOURCE can only be probe; unset it to use auditd." ;;
+esac
 if [ "$(id -u)" != 0 ]; then
     has sudo || fail "Installing the agent needs root, and there is no sudo; run the command as root."
-    printf '%s\n' "$token" "$script" | sudo sh -c 'read -r token; eval "$(cat)"' "$server" "$@"
+    printf '%s\n' "$token" "SEALTRACE_SOURCE=$source" "$script" |
+        sudo sh -c 'read -r token; eval "$(cat)"' "$server" "$@"
     exit
 fi
 [ -d /run/systemd/system ] ||
@@ -116,7 +134,7 @@ if is_enrolled; then
 else
     SEALTRACE_ENROL_TOKEN=$token sealtrace-agent enrol --server "$server"
 fi
-load_rules
+if [ "$source" = probe ] || [ -e "$drop_ins/probe.conf" ]; then choose_probe; else load_rules; fi
 systemctl --quiet enable --now sealtrace-agent ||
     fail "The agent did not start; see 'journalctl -u sealtrace-agent'."
 if await_first_receipt; then

@@ -35,6 +35,9 @@ pub enum Command {
     Run(Run),
     /// Show what has been sealed, and what the server has acknowledged
     Status,
+    /// Load, switch and list the templates that fold repeated calls
+    #[command(subcommand)]
+    Templates(Templates),
     /// Print what the eBPF probe sees as audit lines, unsealed
     Record(Record),
     /// For auditd to start: pass the records on standard input to `run --source plugin`
@@ -73,6 +76,12 @@ pub struct Run {
     /// Where records come from [default: file]
     #[arg(long)]
     pub source: Option<SourceKind>,
+    /// What the probe watches: host, cgroup:PATH or tree:PID [default: host]
+    #[arg(long)]
+    pub scope: Option<Scope>,
+    /// The size of the probe's buffer in the kernel [default: 32]
+    #[arg(long, value_name = "MIB")]
+    pub ring_mib: Option<f64>,
     /// Seal the kernel's audit rules and loss counter [default: unless some other log is followed]
     #[arg(long, value_name = "BOOL")]
     pub seal_rules: Option<bool>,
@@ -96,6 +105,36 @@ pub struct Run {
     pub keep_hours: Option<f64>,
     #[command(flatten)]
     pub connection: Connection,
+}
+
+#[derive(Subcommand)]
+pub enum Templates {
+    /// Replace the loaded templates, and reduce with the new ones
+    Load(Load),
+    /// Reduce with the loaded templates
+    Activate,
+    /// Log every event in full, and keep the templates loaded
+    Deactivate,
+    /// Log every event in full, and forget the templates
+    Unload,
+    /// Show the loaded templates, and those that the server offers
+    List,
+}
+
+#[derive(Args)]
+pub struct Load {
+    /// From `sealtrace templates learn`
+    #[arg(required_unless_present = "offered")]
+    pub file: Option<PathBuf>,
+    /// Take the templates that the server offers, which also says whether to merge
+    #[arg(long, conflicts_with_all = ["file", "merge"])]
+    pub offered: bool,
+    /// Merge consecutive matches
+    #[arg(long)]
+    pub merge: bool,
+    /// Do not reduce until `templates activate`
+    #[arg(long)]
+    pub inactive: bool,
 }
 
 #[derive(Args)]

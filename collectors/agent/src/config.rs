@@ -8,9 +8,13 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::arguments::{Arguments, Command, Connection};
-use crate::error::{Error, OnPath, Result};
+use crate::error::{Error, OnPath, Result, tell};
+use crate::privileges::is_roots_alone;
+use crate::scope::{DEFAULT_RING_MIB, Scope};
 use crate::source::{SYSTEM_LOG, SourceKind};
 use crate::spool::Limits;
+use crate::state::State;
+use crate::templates::History;
 
 const DEFAULT_FILE: &str = "/etc/sealtrace/agent.toml";
 
@@ -27,6 +31,9 @@ pub struct Config {
     pub machine_id_files: Vec<PathBuf>,
     pub source: SourceKind,
     pub follow: Option<PathBuf>,
+    scope: Scope,
+    ring_mib: f64,
+    accept_templates: bool,
     seal_rules: Option<bool>,
     pub user: Option<String>,
     give_up_after: u32,
@@ -46,6 +53,9 @@ impl Default for Config {
             machine_id_files: vec!["/etc/machine-id".into(), "/sys/class/dmi/id/product_uuid".into()],
             source: SourceKind::File,
             follow: None,
+            scope: Scope::HOST,
+            ring_mib: DEFAULT_RING_MIB,
+            accept_templates: false,
             seal_rules: None,
             user: None,
             give_up_after: 60,
@@ -64,6 +74,10 @@ impl Config {
             }
             text => Self::parse(&text.on("read", path)?, path)?,
         };
+        if config.accept_templates && !fs::metadata(path).is_ok_and(|file| is_roots_alone(&file)) {
+            config.accept_templates = false;
+            tell(format!("`accept_templates` is ignored; let only root own and write {}.", path.display()));
+        }
         config.apply(arguments);
         config.check()?;
         Ok(config)
@@ -101,7 +115,10 @@ impl Config {
                 self.follow = run.follow.clone().or(self.follow.take());
                 // A file named on the command line is meant to be read, whatever the service's source is.
                 let implied = (run.once || run.follow.is_some()).then_some(SourceKind::File);
+                let implied = run.scope.as_ref().map(|_| SourceKind::Probe).or(implied);
                 self.source = run.source.or(implied).unwrap_or(self.source);
+                self.scope = run.scope.as_ref().unwrap_or(&self.scope).clone();
+                self.ring_mib = run.ring_mib.unwrap_or(self.ring_mib);
                 self.seal_rules = run.seal_rules.or(self.seal_rules);
                 self.user = run.user.clone().or(self.user.take());
                 self.give_up_after = run.give_up_after.unwrap_or(self.give_up_after);
@@ -139,6 +156,14 @@ impl Config {
     /// The kernel's rules say nothing about a log that is not this kernel's.
     pub fn seals_rules_for(&self, log: &Path) -> bool {
         self.seal_rules.unwrap_or(self.source == SourceKind::Multicast || log == Path::new(SYSTEM_LOG))
+    }
+
+    pub fn probe_options(&self) -> Result<sealtrace_probe::Options> {
+        self.scope.with_ring(self.ring_mib)
+    }
+
+    pub fn template_history(&self, state: &State) -> History {
+        History { state: state.clone(), accepts_offers: self.accept_templates }
     }
 
     pub fn patience(&self) -> Duration {

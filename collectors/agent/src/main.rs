@@ -52,6 +52,7 @@ fn execute(arguments: Arguments) -> Result<ExitCode> {
         Command::Enrol(options) => report(&enrol::enrol(&config()?, options)?, arguments.json),
         Command::Run(options) => report(&run::run(&config()?, options.once)?, arguments.json),
         Command::Status => report(&status::Status::read(&config()?)?, arguments.json),
+        Command::Templates(command) => report(&templates::execute(&config()?, command)?, arguments.json),
         Command::Plugin => run::plugin(&config()?),
         Command::ReadRules { user } => kernel::reader::report(user.as_deref()),
         Command::Record(options) => return record::record(options),

@@ -1,7 +1,7 @@
 //! Gives up all that a process no longer needs. Linux keeps privileges for each thread, so this comes before
 //! the first thread is made.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, Metadata};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, lchown};
 use std::path::Path;
@@ -11,6 +11,7 @@ use rustix::process::{self, DumpableBehavior, Gid, Uid};
 use rustix::thread::{self, CapabilitySet, CapabilitySets};
 
 use crate::error::{Error, OnPath, Result, reason};
+use crate::templates;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Account {
@@ -50,22 +51,28 @@ impl Account {
         let is_empty = fs::read_dir(folder).on("read", folder)?.next().is_none();
         // Any other folder is a mistake in `state`, which opening it will name.
         if is_empty || folder.join("sealtrace-agent-format").exists() {
-            self.give_tree(folder).on("change the owner of", folder)?;
+            self.give_tree(folder, false).on("change the owner of", folder)?;
         }
         Ok(())
     }
 
     /// Stays out of folders that the account has already, where it could lay a link in root's way.
-    fn give_tree(self, path: &Path) -> io::Result<()> {
+    /// The templates stay root's.
+    fn give_tree(self, path: &Path, is_inside: bool) -> io::Result<()> {
         let metadata = fs::symlink_metadata(path)?;
-        if metadata.uid() == self.uid {
+        if metadata.uid() == self.uid || is_inside && path.ends_with(templates::FOLDER) {
             return Ok(());
         }
         if metadata.is_dir() {
-            fs::read_dir(path)?.try_for_each(|entry| self.give_tree(&entry?.path()))?;
+            fs::read_dir(path)?.try_for_each(|entry| self.give_tree(&entry?.path(), true))?;
         }
         lchown(path, Some(self.uid), Some(self.gid))
     }
+}
+
+/// Whether nobody else can have written it.
+pub fn is_roots_alone(metadata: &Metadata) -> bool {
+    metadata.uid() == 0 && metadata.mode() & 0o022 == 0
 }
 
 /// Becomes `account`, keeps at most the capabilities in `keep`, and can never gain any. No core file or

@@ -20,9 +20,10 @@ use crate::kernel::Standby;
 use crate::privileges::{Account, confine};
 use crate::service;
 use crate::ship::{self, Outbox};
-use crate::source::{self, Multicast, Positions, SYSTEM_LOG, SourceKind};
+use crate::source::{self, Multicast, Positions, ProbeSource, SYSTEM_LOG, SourceKind};
 use crate::spool::Reader;
 use crate::state::State;
+use crate::templates::Watch;
 
 const REMEMBERED_FILES: usize = 256;
 /// How long a stopping agent waits for its last blocks to be acknowledged.
@@ -32,6 +33,9 @@ const POLL: Duration = Duration::from_millis(50);
 #[derive(Serialize)]
 pub struct Summary {
     lines: u64,
+    /// Only the probe counts them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    events: Option<u64>,
     blocks: u64,
     unacknowledged: u64,
 }
@@ -69,6 +73,7 @@ pub fn run(config: &Config, once: bool) -> Result<Summary> {
     }
     Ok(Summary {
         lines: capture.lines,
+        events: (config.source == SourceKind::Probe).then_some(capture.events),
         blocks: unsent.end - earlier_blocks,
         unacknowledged: unsent.end - unsent.start,
     })
@@ -85,6 +90,7 @@ pub fn plugin(config: &Config) -> Result<()> {
 /// What can be had only before privileges are given up.
 struct Privileged {
     multicast: Option<Multicast>,
+    probe: Option<ProbeSource>,
     rules: Option<Standby>,
 }
 
@@ -92,22 +98,33 @@ impl Privileged {
     fn acquire_and_confine(config: &Config) -> Result<Self> {
         let account = config.user.as_deref().map(Account::find).transpose()?;
         let multicast = (config.source == SourceKind::Multicast).then(Multicast::join).transpose()?;
+        let is_probe = config.source == SourceKind::Probe;
+        let probe = is_probe.then(|| ProbeSource::attach(config.probe_options()?)).transpose()?;
         let may_seal_rules =
-            config.seals_rules_for(config.follow.as_deref().unwrap_or(Path::new(SYSTEM_LOG)));
+            !is_probe && config.seals_rules_for(config.follow.as_deref().unwrap_or(Path::new(SYSTEM_LOG)));
         let rules = may_seal_rules.then(|| Standby::start(config.user.as_deref())).transpose()?;
         account.map(|account| account.give(&config.state)).transpose()?;
-        // Each rotation makes a new file that only root may read.
-        confine(account, CapabilitySet::DAC_READ_SEARCH)?;
-        Ok(Self { multicast, rules })
+        // Each rotation makes a new file that only root may read, and a token's file may be root's too.
+        let reads_roots_files = !is_probe || config.token_file.is_some() || config.ca.is_some();
+        confine(
+            account,
+            if reads_roots_files { CapabilitySet::DAC_READ_SEARCH } else { CapabilitySet::empty() },
+        )?;
+        Ok(Self { multicast, probe, rules })
     }
 
     fn open(self, config: &Config, state: &State, positions: Positions) -> Result<Inputs> {
         let files = file_positions(state, positions.file.clone())?;
+        let templates = Watch::new(config.template_history(state));
+        if let Some(probe) = self.probe {
+            let source = Box::new(probe.after(positions.probe.clone()));
+            return Ok(Inputs { source, kernel: None, templates, positions });
+        }
         let log =
             source::log_path(config, &files, positions.stream.as_ref().filter(|_| positions.file.is_none()))?;
         let source = source::open(config, self.multicast, &log, &files, positions.stream.clone())?;
         let rules = self.rules.filter(|_| config.seals_rules_for(&log));
-        Ok(Inputs { source, kernel: rules.map(Standby::watch).transpose()?.flatten(), positions })
+        Ok(Inputs { source, kernel: rules.map(Standby::watch).transpose()?.flatten(), templates, positions })
     }
 }
 
@@ -141,7 +158,9 @@ fn wait_for_acknowledgement(outbox: &Outbox, must_finish: impl Fn() -> bool) {
 
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "Sealed {} in {}; ", counted(self.lines, "line"), counted(self.blocks, "block"))?;
+        let sealed =
+            self.events.map_or_else(|| counted(self.lines, "line"), |events| counted(events, "event"));
+        write!(out, "Sealed {sealed} in {}; ", counted(self.blocks, "block"))?;
         match self.unacknowledged {
             0 => write!(out, "the server has them all."),
             waiting => write!(out, "the spool keeps {} for the next run.", counted(waiting, "block")),
@@ -149,6 +168,6 @@ impl fmt::Display for Summary {
     }
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -12,6 +12,7 @@ use crate::journal::position_in;
 use crate::ship::{SignedReceipt, ed25519};
 use crate::spool::Reader;
 use crate::state::{State, Trust};
+use crate::templates::Listing;
 
 #[derive(Serialize)]
 pub struct Status {
@@ -28,6 +29,7 @@ pub struct Status {
     source: Option<String>,
     following: Option<String>,
     offset: Option<u64>,
+    templates: Listing,
     blocks: u64,
     unacknowledged: u64,
     spool_bytes: u64,
@@ -102,6 +104,7 @@ impl Status {
             source: delivery.source,
             offset: position.as_ref().map(|position| position.offset),
             following: position.map(|position| position.path),
+            templates: Listing::read(&config.template_history(&state)),
             blocks,
             unacknowledged: blocks - delivery.acknowledged,
             spool_bytes: spool.stored_bytes()?,
@@ -149,6 +152,7 @@ impl Status {
                 file.map(|(path, offset)| format!("{path}, sealed up to byte {offset}"))
                     .or(self.source.clone()),
             ),
+            ("Templates", self.templates.summary()),
             ("Server", Some(self.server.clone())),
             ("Server key", self.server_key.map(|key| key.to_string())),
             ("TLS", Some(tls)),

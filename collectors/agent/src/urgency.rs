@@ -1,5 +1,7 @@
 //! Which lines must be sealed at once: an intruder who gains root could erase them a moment later.
 
+use sealtrace_events::probe::Entry;
+use sealtrace_events::vocabulary::syscall_name;
 use sealtrace_events::{Call, Line};
 
 const RECORD_TYPES: [&str; 8] =
@@ -24,9 +26,18 @@ const CALLS: [&str; 12] = [
 pub fn is_urgent(text: &[u8]) -> bool {
     let Some(Line { record, .. }) = Line::parse(text.trim_ascii_end()) else { return false };
     if record.is("SYSCALL") {
-        return Call::parse(&record).name.is_some_and(|name| CALLS.contains(&name.trim_end_matches("32")));
+        return Call::parse(&record).name.is_some_and(is_urgent_call);
     }
     RECORD_TYPES.iter().any(|kind| record.is(kind))
+}
+
+pub fn is_urgent_entry(entry: &Entry) -> bool {
+    let Entry::Call(call) = entry else { return false };
+    syscall_name(call.arch, call.number).is_some_and(is_urgent_call)
+}
+
+fn is_urgent_call(name: &str) -> bool {
+    CALLS.contains(&name.trim_end_matches("32"))
 }
 
 #[cfg(test)]

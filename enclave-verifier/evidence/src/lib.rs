@@ -35,7 +35,7 @@ pub use fault::Fault;
 pub use hash::{BlockId, Hash, KeyId, LogId, Nonce, NotHex, RunId, ServerKey, sha256};
 pub use header::{Encoding, Flags, Header, SignerKind};
 pub use key::{KeyProof, KeyRecord, PublicKey};
-pub use message::{Challenge, Message, Receipt, Statement};
+pub use message::{Challenge, Message, Offer, Receipt, Statement};
 pub use payload::{Gap, GapCause, Lifecycle};
 pub use record::{Kind, RecordProof};
 pub use seal::{Seal, Signature};

@@ -1,4 +1,4 @@
-//! What a server signs for one log: receipts, and the challenges and results of Custos's audit.
+//! What a server signs for one log: receipts, the challenges and results of Custos's audit, and offers.
 //!
 //! ```text
 //! tag (16) | version | algorithm | type | log id (32) | epoch (8) | time (8) | body | signature (64)
@@ -6,12 +6,13 @@
 //! type 1, receipt:    blocks (8) | last block id (32)
 //! type 2, challenge:  nonce (32) | first (8) | last (8)
 //! type 3, result:     nonce (32) | first (8) | last (8) | passed (0 or 1)
+//! type 4, offer:      id (16) | merge (0 or 1) | SHA-256 of the templates' text (32)
 //! ```
 
 use alloc::vec::Vec;
 
 use crate::wire::{ALGORITHM, Fields, VERSION};
-use crate::{BlockId, Ed25519, LogId, Nonce, Rejection, ServerKey};
+use crate::{BlockId, Ed25519, Hash, LogId, Nonce, Rejection, ServerKey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Message {
@@ -28,6 +29,15 @@ pub enum Statement {
     Receipt(Receipt),
     Challenge(Challenge),
     Result { challenge: Challenge, passed: bool },
+    Offer(Offer),
+}
+
+/// Templates for the host to reduce with. Their text travels beside the message; an empty one withdraws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Offer {
+    pub id: [u8; 16],
+    pub merge: bool,
+    pub sha256: Hash,
 }
 
 /// The server's log is this long, durably.
@@ -60,6 +70,7 @@ impl Message {
             Statement::Result { challenge, passed } => {
                 (3, [&challenge.encode()[..], &[passed.into()]].concat())
             }
+            Statement::Offer(offer) => (4, [&offer.id[..], &[offer.merge.into()], &offer.sha256].concat()),
         };
         let (epoch, time) = (self.epoch.to_be_bytes(), self.time_micros.to_be_bytes());
         [&Self::TAG[..], &[VERSION, ALGORITHM, kind], &self.log.0, &epoch, &time, &body].concat()
@@ -85,6 +96,10 @@ impl Message {
             2 => Statement::Challenge(Challenge::decode(fields)?),
             3 => match (Challenge::decode(fields)?, fields.u8()?) {
                 (challenge, passed @ (0 | 1)) => Statement::Result { challenge, passed: passed == 1 },
+                _ => return Err(Rejection::Malformed),
+            },
+            4 => match (fields.array()?, fields.u8()?, fields.array()?) {
+                (id, merge @ (0 | 1), sha256) => Statement::Offer(Offer { id, merge: merge == 1, sha256 }),
                 _ => return Err(Rejection::Malformed),
             },
             _ => return Err(Rejection::Unsupported),

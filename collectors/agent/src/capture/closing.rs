@@ -1,6 +1,5 @@
 //! Closes a block, and finds room for it.
 
-use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use sealtrace_evidence::Flags;
@@ -14,15 +13,16 @@ impl Capture<'_> {
     pub(super) fn close(&mut self, flags: Flags) -> Result<()> {
         let now = Instant::now();
         self.check_files(now)?;
-        // The position lies past the dropped lines, so their count must become durable with it.
-        if self.dropped > 0 {
-            self.record_drops(now)?;
-        }
+        // The position lies past the lines that are held or dropped, which must become durable with it.
+        self.text.drain(&mut self.journal)?;
+        self.record_losses(now)?;
         let positions = &mut self.inputs.positions;
         self.inputs.source.note_position(positions);
         // The rest of an oversized line is certain to follow.
         let is_within_line = positions.file.as_ref().is_some_and(|file| file.within_line);
         self.journal.sign(positions, if is_within_line { Flags::NONE } else { flags })?;
+        self.encoder.begin_block();
+        self.text.begin_block();
         self.persist()?;
         self.link.outbox.offer(self.journal.blocks());
         self.pace.closed(Instant::now(), flags);
@@ -49,7 +49,7 @@ impl Capture<'_> {
             let since = Instant::now();
             while since.elapsed() < DISK_RETRY {
                 if self.shed(since)? {
-                    sleep(POLL);
+                    self.inputs.source.wait(POLL);
                 }
             }
             self.watch_source();

@@ -1,21 +1,27 @@
-//! The sealing loop: moves a source's lines into blocks. It never waits for the network.
+//! The sealing loop: moves a source's items into blocks. It never waits for the network.
 
 mod closing;
+mod losses;
 mod pace;
+mod reading;
+mod reducing;
+mod text;
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use losses::Losses;
 use pace::Pace;
+use sealtrace_events::probe::Encoder;
 use sealtrace_evidence::{Flags, Gap, GapCause, Kind, Lifecycle};
+use text::TextLane;
 
 use crate::error::{Error, Result, tell};
 use crate::journal::Journal;
 use crate::kernel::Watch;
 use crate::ship::Link;
-use crate::source::{Item, Positions, Source};
-use crate::urgency::is_urgent;
+use crate::source::{Positions, Source};
+use crate::templates;
 
 const POLL: Duration = Duration::from_millis(20);
 const BETWEEN_ROUNDS: Duration = Duration::from_millis(250);
@@ -27,6 +33,7 @@ const WINDING_DOWN: Duration = Duration::from_secs(3);
 pub struct Inputs {
     pub source: Box<dyn Source>,
     pub kernel: Option<Watch>,
+    pub templates: templates::Watch,
     /// Those of the last block.
     pub positions: Positions,
 }
@@ -41,17 +48,23 @@ pub struct Capture<'a> {
     last_round: Instant,
     /// Since when the spool has been full, if it is, and whether that has been said.
     full: Option<(Instant, bool)>,
-    /// Lines of a stream that found no room, and that no gap counts yet.
-    dropped: u64,
+    losses: Losses,
+    encoder: Encoder,
+    text: TextLane,
+    is_reducing: bool,
+    swept_at: Instant,
     /// An input failed. What was read before is sound, so a clean stop is still possible.
     failure: Option<Error>,
     pub lines: u64,
+    /// Those of the probe.
+    pub events: u64,
     pub reached_end: bool,
 }
 
 impl<'a> Capture<'a> {
     pub fn new(journal: Journal, inputs: Inputs, link: &'a Link, stop: &'a AtomicBool, once: bool) -> Self {
         let now = Instant::now();
+        let is_within_line = inputs.positions.file.as_ref().is_some_and(|file| file.within_line);
         Self {
             journal,
             inputs,
@@ -61,7 +74,12 @@ impl<'a> Capture<'a> {
             pace: Pace::new(now),
             last_round: now,
             full: None,
-            dropped: 0,
+            losses: Losses::default(),
+            encoder: Encoder::default(),
+            text: TextLane::new(is_within_line),
+            is_reducing: false,
+            swept_at: now,
+            events: 0,
             failure: None,
             lines: 0,
             reached_end: false,
@@ -70,9 +88,14 @@ impl<'a> Capture<'a> {
 
     /// Durable before anything is read, so that a crash from here on shows.
     pub fn start(&mut self, event: Lifecycle) -> Result<()> {
-        self.mark(event)?;
+        let start = self.inputs.source.start();
+        self.mark(event, start.as_ref().map(|start| start.unwatched.as_str()))?;
+        if let Some(start) = start {
+            self.journal.push(Kind::RULES, &start.rules)?;
+        }
         self.ask_kernel(Instant::now())?;
-        self.close(Flags::NONE)
+        self.close(Flags::NONE)?;
+        self.follow_acts()
     }
 
     /// Seals until told to stop, until shipping gives up, or with `once` until the file's end.
@@ -84,80 +107,53 @@ impl<'a> Capture<'a> {
         while self.inputs.source.wind_down() && since.elapsed() < WINDING_DOWN {
             self.turn()?;
         }
+        self.drain()?;
         self.take_notices()?;
-        self.mark(Lifecycle::CLEAN_STOP)?;
+        self.text.drain(&mut self.journal)?;
+        self.record_losses(Instant::now())?;
+        self.mark(Lifecycle::CLEAN_STOP, None)?;
         self.close(Flags::SETTLED)?;
         self.failure.take().map_or(Ok(()), Err)
+    }
+
+    /// A detached probe gives nothing new, so all that it has is sealed, however long that takes.
+    fn drain(&mut self) -> Result<()> {
+        loop {
+            match self.inputs.source.detach() {
+                Ok(true) => _ = self.take_batch(Instant::now())?,
+                Ok(false) => return Ok(()),
+                Err(error) => self.failure = Some(error),
+            }
+            if self.is_block_full() {
+                self.close(Flags::NONE)?;
+            }
+        }
     }
 
     /// Fails only if the journal does.
     fn turn(&mut self) -> Result<()> {
         let now = Instant::now();
-        let caught_up = if self.full.is_some() { self.shed(now)? } else { self.read(now)? };
-        let is_called_for = self.take_notices()? || self.journal.is_full();
+        let caught_up = self.take_batch(now)?;
         if now - self.last_round >= BETWEEN_ROUNDS {
             self.make_round(now)?;
         }
+        let is_called_for = self.take_notices()? || self.is_block_full();
         let due = self.pace.due(now, caught_up && self.full.is_none());
         // Heartbeats go on in a full spool, but not without end.
         let due = due.filter(|_| self.full.is_none() || !self.journal.spool.is_overfull());
         if self.reached_end {
             return Ok(());
-        } else if let Some(flags) = due.or(is_called_for.then_some(Flags::NONE)) {
+        }
+        let due = due.or(is_called_for.then_some(Flags::NONE));
+        if self.sweep(now, due.is_some())? {
+            self.close(Flags::NONE)?;
+        } else if let Some(flags) = due {
             self.close(flags)?;
         } else if caught_up {
-            sleep(POLL);
+            self.inputs.source.wait(POLL);
             self.look_for_room()?;
         }
         Ok(())
-    }
-
-    /// Takes one item, and says whether the source had none.
-    fn read(&mut self, now: Instant) -> Result<bool> {
-        if self.dropped > 0 {
-            self.record_drops(now)?;
-        }
-        match self.inputs.source.next() {
-            Ok(Item::Line(line)) => {
-                self.journal.push(Kind::LINE, line)?;
-                self.pace.record(now, || is_urgent(line));
-                self.lines += 1;
-            }
-            Ok(Item::LinePart(part)) => {
-                self.journal.push(Kind::LINE_PART, part)?;
-                self.pace.record(now, || false);
-            }
-            Ok(Item::Gap(gap)) => self.record_gap(&gap, now)?,
-            Ok(Item::Stirring) => self.pace.stir(now),
-            Ok(Item::End) => {
-                if self.once {
-                    self.reached_end = true;
-                    self.failure = self.inputs.source.check_end().err();
-                }
-                return Ok(true);
-            }
-            Err(error) => self.failure = Some(error),
-        }
-        Ok(false)
-    }
-
-    /// As [`Self::read`], when there is no room: a file waits, and a stream's lines are only counted.
-    fn shed(&mut self, now: Instant) -> Result<bool> {
-        if self.inputs.source.can_wait() {
-            return Ok(true);
-        }
-        match self.inputs.source.next() {
-            Ok(Item::Line(_)) => self.dropped += 1,
-            // While no block can close, so many gaps have said enough.
-            Ok(Item::Gap(gap)) if !self.journal.is_full() => self.record_gap(&gap, now)?,
-            Ok(Item::End) => return Ok(true),
-            Ok(_) => {}
-            Err(error) => {
-                self.failure = Some(error);
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 
     /// Says whether the server is waiting for one of them.
@@ -176,6 +172,7 @@ impl<'a> Capture<'a> {
         self.watch_source();
         self.ask_kernel(now)?;
         self.check_files(now)?;
+        self.follow_acts()?;
         if !self.once {
             self.journal.spool.renew_reserve();
         }
@@ -218,21 +215,9 @@ impl<'a> Capture<'a> {
         self.record_gap(&Gap { cause: GapCause::STATE_ALTERED, lost: None, detail: detail.into() }, now)
     }
 
-    fn record_drops(&mut self, now: Instant) -> Result<()> {
-        let lost = Some(std::mem::take(&mut self.dropped));
-        let detail = "the spool or its disk had no room, and a stream cannot wait".into();
-        self.record_gap(&Gap { cause: GapCause::SPOOL_FULL, lost, detail }, now)
-    }
-
-    fn record_gap(&mut self, gap: &Gap, now: Instant) -> Result<()> {
-        let count = gap.lost.map(|lost| format!(", with {lost} lost")).unwrap_or_default();
-        tell(format!("A gap is recorded{count}: {}.", gap.detail));
-        self.pace.record(now, || true);
-        self.journal.push(Kind::GAP, &gap.encode())
-    }
-
-    fn mark(&mut self, event: Lifecycle) -> Result<()> {
-        let detail = concat!("sealtrace-agent ", env!("CARGO_PKG_VERSION"));
+    fn mark(&mut self, event: Lifecycle, note: Option<&str>) -> Result<()> {
+        let note = note.map(|note| format!("; {note}")).unwrap_or_default();
+        let detail = format!("sealtrace-agent {}{note}", env!("CARGO_PKG_VERSION"));
         self.journal.push(Kind::LIFECYCLE, &event.encode(detail.as_bytes()))
     }
 

@@ -23,7 +23,8 @@ const SEND_TIMEOUT: Duration = Duration::from_secs(300);
 /// Longer than a heartbeat, and shorter than the keep-alive of the server and of common proxies.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(45);
 const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(300);
-const ANSWER_BYTES: u64 = 1 << 20;
+/// Room for an offer of the largest template file, with JSON's escapes.
+const ANSWER_BYTES: u64 = 12 << 20;
 const QUOTED_CHARACTERS: usize = 500;
 
 pub struct Request<'a> {

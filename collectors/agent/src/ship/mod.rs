@@ -68,7 +68,14 @@ pub fn start(config: &Config, state: &State, identity: Identity, run: Run) -> Re
         let enrolled = || retry.until_done(|| enrol_now(&config, &state));
         let Some(server) = server.or_else(enrolled).map(Arc::new) else { return };
         let limit = config.spool_limits().bytes;
-        let poller = Poller::new(server.clone(), state.clone(), outbox.clone(), inbox, run.source, limit);
+        let poller = Poller::new(
+            server.clone(),
+            config.template_history(&state),
+            outbox.clone(),
+            inbox,
+            run.source,
+            limit,
+        );
         let poll = move || {
             thread::sleep(if run.once { BRIEF_RUN } else { Duration::ZERO });
             poller.run();

@@ -17,6 +17,7 @@ use super::server::Server;
 use crate::error::tell;
 use crate::spool::Reader;
 use crate::state::{Audit, State};
+use crate::templates::{History, Offer, Rollouts};
 
 const HOLD: Duration = Duration::from_secs(10);
 /// An answer that is this much overdue is not coming.
@@ -34,6 +35,7 @@ struct News {
     result: Option<String>,
     checkpoint: Option<String>,
     consistency: Option<Vec<String>>,
+    templates: Option<Offer>,
 }
 
 pub struct Poller {
@@ -44,21 +46,23 @@ pub struct Poller {
     source: String,
     spool_limit: u64,
     auditee: Auditee,
+    rollouts: Rollouts,
     saved: Audit,
 }
 
 impl Poller {
     pub fn new(
         server: Arc<Server>,
-        state: State,
+        templates: History,
         outbox: Arc<Outbox>,
         inbox: Arc<Inbox>,
         source: String,
         spool_limit: u64,
     ) -> Self {
+        let (state, rollouts) = (templates.state.clone(), Rollouts::new(templates));
         let saved = state.audit();
         let auditee = Auditee::new(server.log, server.key, saved.clone());
-        Self { server, state, outbox, inbox, source, spool_limit, auditee, saved }
+        Self { server, state, outbox, inbox, source, spool_limit, auditee, rollouts, saved }
     }
 
     /// Ends when shipping does: a clone must not take the challenges that are meant for the original.
@@ -102,6 +106,7 @@ impl Poller {
             "spool_limit": self.spool_limit,
             "checkpoint": self.auditee.audit.checkpoint,
             "answered": self.auditee.answered(),
+            "templates": self.rollouts.report(),
             "wait": hold.as_secs(),
         });
         self.server.post(Request::json("agent/poll", report.to_string().as_bytes(), hold + GRACE))
@@ -116,7 +121,8 @@ impl Poller {
             news.checkpoint.map(|note| self.auditee.take_checkpoint(&note, &proof)),
             news.challenge.map(|challenge| self.auditee.take_challenge(&challenge)),
         ];
-        let mut complaint = None;
+        let offer = news.templates.map_or(Ok(false), |offer| self.rollouts.take(offer));
+        let mut complaint = offer.as_ref().err().map(ToString::to_string);
         for judgement in judgements.into_iter().flatten() {
             match judgement {
                 Ok(notice) => notice.into_iter().for_each(|notice| self.inbox.post(notice)),
@@ -133,7 +139,7 @@ impl Poller {
         self.note_response();
         let after = &self.auditee.audit;
         tell_changes(&before, after);
-        (&after.challenge, &after.checkpoint) != (&before.challenge, &before.checkpoint)
+        offer == Ok(true) || (&after.challenge, &after.checkpoint) != (&before.challenge, &before.checkpoint)
     }
 
     fn note_response(&mut self) {

@@ -1,16 +1,21 @@
-//! Where lines come from. A source gives each line once and in order, or a gap where it would have been.
+//! Where events come from. A source gives each line or entry once and in order, or a gap where it would have been.
 
 mod file;
 mod multicast;
 pub mod plugin;
+mod probe;
 mod queue;
 mod stream;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::ValueEnum;
 pub use multicast::Multicast;
+pub use probe::{ProbePosition, ProbeSource};
+use sealtrace_events::probe::Entry;
 use sealtrace_evidence::Gap;
+use sealtrace_templates::TemplateSet;
 use serde::{Deserialize, Serialize};
 pub use stream::StreamPosition;
 
@@ -31,6 +36,8 @@ pub enum SourceKind {
     Plugin,
     /// Listen to the kernel's audit multicast socket
     Multicast,
+    /// Capture system calls with the eBPF probe, without auditd
+    Probe,
 }
 
 impl SourceKind {
@@ -39,6 +46,7 @@ impl SourceKind {
             Self::File => "file",
             Self::Plugin => "plugin",
             Self::Multicast => "multicast",
+            Self::Probe => "probe",
         }
     }
 }
@@ -49,11 +57,23 @@ pub enum Item<'a> {
     Line(&'a [u8]),
     /// A piece of an oversized line, which continues in the next item.
     LinePart(&'a [u8]),
+    /// What the probe saw, and its serial.
+    Entry(Entry, u32),
+    /// So many events did not fit in the probe's ring.
+    Overflow(u64),
     Gap(Gap),
     /// Something moved, but there is no item yet.
     Stirring,
     /// There is nothing more for now.
     End,
+}
+
+/// What is sealed first for a source that has no log to fill in from.
+pub struct Start {
+    /// The time in which nothing was watching, in words.
+    pub unwatched: String,
+    /// What is watched now, as a `RULES` record.
+    pub rules: Vec<u8>,
 }
 
 pub trait Source {
@@ -78,6 +98,34 @@ pub trait Source {
     fn check_end(&self) -> Result<()> {
         Ok(())
     }
+
+    /// Sleeps after an [`Item::End`].
+    fn wait(&self, longest: Duration) {
+        std::thread::sleep(longest);
+    }
+
+    fn start(&self) -> Option<Start> {
+        None
+    }
+
+    /// Ends the capture, and says whether items remain. Unlike after [`Self::wind_down`], they soon run out.
+    fn detach(&mut self) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Whether it matches templates itself. Only then are the next two called.
+    fn reduces(&self) -> bool {
+        false
+    }
+
+    fn set_templates(&mut self, _templates: Option<&TemplateSet>, _merge: bool) -> Result<()> {
+        Ok(())
+    }
+
+    /// Lets go of all that need not be held back any longer.
+    fn sweep(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The JSON of a `POSITION` record, which has a member for each thing that is read.
@@ -88,6 +136,17 @@ pub struct Positions {
     pub stream: Option<StreamPosition>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kernel: Option<LossCount>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probe: Option<ProbePosition>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub templates: Option<SealedAct>,
+}
+
+/// The last act on the templates that the log holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SealedAct {
+    pub made: i64,
+    pub loaded: bool,
 }
 
 /// The log that is followed, or that fills in for a stream. `files` are the known positions, latest first,

@@ -15,6 +15,7 @@ use sealtrace_store::durable;
 
 use super::{FORMAT_FILE, IDENTITY_FILE, KeyFile, LOCK_FILE, State};
 use crate::error::{OnPath, Result};
+use crate::templates;
 
 const NEXT: &str = "next";
 const REPLACED: &str = "replaced";
@@ -52,7 +53,7 @@ impl State {
         for entry in fs::read_dir(&self.path).on("read", &self.path)? {
             let entry = entry.on("read", &self.path)?;
             let name = entry.file_name();
-            if ![FORMAT_FILE, LOCK_FILE, NEXT, REPLACED, "reserve", "lost+found"]
+            if ![FORMAT_FILE, LOCK_FILE, NEXT, REPLACED, templates::FOLDER, "reserve", "lost+found"]
                 .iter()
                 .any(|stays| name == *stays)
             {

@@ -1,7 +1,7 @@
 use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use sealtrace_evidence::{
-    BlockId, Challenge, Checkpoint, Hash, LogId, Message, Nonce, Receipt, Rejection, ServerKey, Statement,
-    merkle,
+    BlockId, Challenge, Checkpoint, Hash, LogId, Message, Nonce, Offer, Receipt, Rejection, ServerKey,
+    Statement, merkle,
 };
 use serde_json::{Value, json};
 
@@ -29,6 +29,7 @@ fn fields_of(message: Message) -> Value {
     let mut fields = match message.statement {
         Statement::Receipt(receipt) => json!({"blocks": receipt.blocks, "last_id": receipt.last_id}),
         Statement::Challenge(challenge) | Statement::Result { challenge, .. } => asks(challenge),
+        Statement::Offer(_) => unreachable!("no vector is an offer"),
     };
     if let Statement::Result { passed, .. } = message.statement {
         fields["passed"] = passed.into();
@@ -99,9 +100,10 @@ fn any_message_reads_back_and_no_change_to_it_does() {
             first: chance.u64(..),
             last: chance.bool().then(|| chance.u64(..u64::MAX)),
         };
-        let statement = match round % 3 {
+        let statement = match round % 4 {
             0 => Statement::Receipt(Receipt { blocks: chance.u64(..), last_id: BlockId(id) }),
             1 => Statement::Challenge(challenge),
+            2 => Statement::Offer(Offer { id: [chance.u8(..); 16], merge: chance.bool(), sha256: id }),
             _ => Statement::Result { challenge, passed: chance.bool() },
         };
         let message =
