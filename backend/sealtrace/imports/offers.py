@@ -1,7 +1,10 @@
 """What is offered to an import, from the disk or from an upload."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
+
+from sealtrace.progress import Task
 
 
 class File(NamedTuple):
@@ -22,3 +25,13 @@ class Passed(NamedTuple):
 
 
 Offer = File | Passed
+
+
+def counted(offers: Iterable[Offer], task: Task) -> Iterator[Offer]:
+    def read(file: File, size: int) -> bytes:
+        piece = file.read(size)
+        task.advance(len(piece))
+        return piece
+
+    for offer in offers:
+        yield File(offer.path, partial(read, offer)) if isinstance(offer, File) else offer

@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 
 from sqlalchemy import Connection
 
@@ -14,13 +13,12 @@ from sealtrace.evidence import service as evidence
 from sealtrace.evidence.repository import find as find_log
 from sealtrace.folder import DataFolder
 from sealtrace.imports import reports, repository
-from sealtrace.imports.offers import File, Offer
+from sealtrace.imports.offers import Offer, counted
 from sealtrace.imports.schemas import ImportOptions, ImportReport
 from sealtrace.ledger import checkpoints
 from sealtrace.ledger.heads import record_head
 from sealtrace.ledger.key import KeyUnusable
 from sealtrace.ledger.service import record
-from sealtrace.progress import Task
 
 _MAX_HOST_LENGTH = 255
 # The sealed manifest lists them all.
@@ -50,7 +48,7 @@ def seal(
     with folder.progress.task("Sealing", total_bytes, "bytes") as task:
         log_id, head, manifest = _engine.seal_import(
             folder.evidence_path,
-            _counted(offers, task),
+            counted(offers, task),
             host,
             options["timezone"],
             options["date_order"],
@@ -85,13 +83,3 @@ def _record(connection: Connection, log_id: str, host: str | None, manifest: byt
     log = find_log(connection, log_id)
     assert log
     record_head(connection, log)
-
-
-def _counted(offers: Iterable[Offer], task: Task) -> Iterator[Offer]:
-    def read(file: File, size: int) -> bytes:
-        piece = file.read(size)
-        task.advance(len(piece))
-        return piece
-
-    for offer in offers:
-        yield File(offer.path, partial(read, offer)) if isinstance(offer, File) else offer

@@ -5,6 +5,7 @@ mod definition;
 mod expansion;
 mod file;
 mod keys;
+pub mod learn;
 pub mod limits;
 pub mod matcher;
 mod observer;

@@ -64,7 +64,7 @@ impl TemplateSet {
 }
 
 /// How much of each limit the templates so far have taken.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Tally {
     ids: HashSet<TemplateId>,
     steps: usize,
