@@ -19,7 +19,7 @@ from backend.tests.support import PATIENCE_SECONDS, SEALTRACE, Cli, Server, envi
 
 AGENT = SEALTRACE.with_name("sealtrace-agent")
 
-LINE, LINE_PART, GAP, LIFECYCLE, RULES = 1, 2, 8, 9, 10
+LINE, LINE_PART, GAP, LIFECYCLE, RULES, REDUCTION = 1, 2, 8, 9, 10, 16
 RECOVERY, CHALLENGE, CHECKPOINT = 3, 4, 5
 
 

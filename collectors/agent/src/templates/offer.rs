@@ -165,3 +165,57 @@ impl Rollouts {
         offer.write(&history.state, ACCEPTED)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ring::signature::{Ed25519KeyPair, KeyPair};
+    use sealtrace_evidence::{LogId, ServerKey};
+
+    use super::*;
+    use crate::state::{Endpoint, Identity, Machine};
+
+    const TEXT: &str = "version = 1\n[[template]]\nprogram = '/a'\n\
+        steps = [{ call = 'write', fd = 3, path = '/b', result = 1 }, { call = 'nanosleep' }]";
+
+    fn pair(seed: u8) -> Ed25519KeyPair {
+        Ed25519KeyPair::from_seed_unchecked(&[seed; 32]).unwrap()
+    }
+
+    fn offer(seed: u8, time: u8, text: &str) -> Offer {
+        let offer =
+            sealtrace_evidence::Offer { id: [time; 16], merge: false, sha256: sha256(&[text.as_bytes()]) };
+        let (log, statement) = (LogId::default(), Statement::Offer(offer));
+        let bytes = Message { log, epoch: 0, time_micros: time.into(), statement }.encode();
+        Offer { message: hex::encode([&bytes, pair(seed).sign(&bytes).as_ref()].concat()), text: text.into() }
+    }
+
+    #[test]
+    fn only_a_newer_offer_of_the_pinned_key_with_valid_text_loads() {
+        let folder = tempfile::tempdir().unwrap();
+        let (state, _lock) = State::create(folder.path()).unwrap();
+        let identity = Identity {
+            enrolled: true,
+            name: String::new(),
+            log: LogId::default(),
+            key_record: String::new(),
+            credential: String::new(),
+            server: Endpoint::default(),
+            server_key: Some(ServerKey(pair(1).public_key().as_ref().try_into().unwrap())),
+            machine: Machine::default(),
+        };
+        state.save_identity(&identity).unwrap();
+        let history = History { state, accepts_offers: true };
+        assert_eq!(Rollouts::new(history.clone()).take(offer(1, 5, TEXT)), Ok(true));
+
+        let mut rollouts = Rollouts::new(history.clone());
+        assert_eq!(rollouts.take(offer(1, 5, TEXT)), Ok(false));
+        let (older, foreign) = (offer(1, 4, ""), offer(2, 6, ""));
+        for bad in [older, foreign, Offer { text: String::new(), ..offer(1, 6, TEXT) }] {
+            assert!(rollouts.take(bad).is_err());
+        }
+        assert_eq!(rollouts.report()["state"], "active");
+        assert_eq!(rollouts.take(offer(1, 7, "version = 2")), Ok(true));
+        assert_eq!(rollouts.report()["state"], "refused");
+        assert_eq!(history.latest().unwrap().text.as_deref(), Some(TEXT));
+    }
+}
