@@ -108,10 +108,11 @@ INLINE u16 number_of_peer(struct object_message *object)
 }
 
 // The number under which the templates know this object's name, or 0. Asked once for each object and epoch,
-// after its definition was sent: the key is built in the place of its text.
-GLOBAL int matcher_name(struct object_message *object)
+// after its definition was sent: the key is built in the place of its text. Linux 6.1 would take no key
+// from the argument of a global function.
+INLINE u16 matcher_name(struct object_message *object)
 {
-    if (!object || !current_generation() || object->flags & OBJECT_CUT)
+    if (!current_generation() || object->flags & OBJECT_CUT)
         return 0;
     if (object->flags & OBJECT_SOCKET)
         return number_of_peer(object) ?: number_of_kind(object->path, NAME_SOCKET, 2);
