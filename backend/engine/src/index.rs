@@ -11,7 +11,7 @@ use arrow_array::{RecordBatch, RecordBatchIterator};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyCapsule;
-use sealtrace_indexer::{Catalog, Changes, Error, EventRow, LogInfo, Output, Reach, Renderer};
+use sealtrace_indexer::{Catalog, Changes, Error, EventRow, LogInfo, Output, Reach, Records, Renderer};
 
 use crate::convert::{self, StorageFailure, sentence, store_error};
 
@@ -27,10 +27,11 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<IndexChanges>()?;
     module.add_function(wrap_pyfunction!(render_events, module)?)?;
     module.add_function(wrap_pyfunction!(record_texts, module)?)?;
+    module.add_function(wrap_pyfunction!(binary_records, module)?)?;
     module.add_function(wrap_pyfunction!(cited_records, module)?)
 }
 
-fn index_error(error: Error) -> PyErr {
+pub(crate) fn index_error(error: Error) -> PyErr {
     match error {
         Error::Store(error) => store_error(error),
         other => StorageFailure::new_err(sentence(other)),
@@ -39,7 +40,7 @@ fn index_error(error: Error) -> PyErr {
 
 /// `sealtrace.evidence.models.Log`.
 #[derive(FromPyObject)]
-struct Log {
+pub(crate) struct Log {
     number: u32,
     id: String,
     origin: String,
@@ -57,7 +58,7 @@ fn update(catalog: &mut Catalog, evidence: &Path, logs: Vec<Log>) -> PyResult<()
     catalog.update(evidence, logs.into_iter().map(info).collect::<PyResult<Vec<_>>>()?).map_err(index_error)
 }
 
-fn catalog(evidence: &Path, logs: Vec<Log>) -> PyResult<Catalog> {
+pub(crate) fn catalog(evidence: &Path, logs: Vec<Log>) -> PyResult<Catalog> {
     let mut catalog = Catalog::default();
     update(&mut catalog, evidence, logs).map(|()| catalog)
 }
@@ -171,11 +172,12 @@ impl Indexer {
     }
 }
 
-/// `sealtrace.index.documents.COLUMNS`, with the values of `DERIVED_FIELDS` in place of the last.
+/// `sealtrace.index.documents.Row`, with the values of `DERIVED_FIELDS` in place of the last.
 #[derive(FromPyObject)]
 struct Row(
+    Option<(u32, u32)>,
+    Option<u32>,
     i64,
-    u32,
     u32,
     u64,
     Vec<u8>,
@@ -183,9 +185,7 @@ struct Row(
     Option<u64>,
     Option<u64>,
     String,
-    Option<String>,
-    Option<String>,
-    Option<String>,
+    [Option<String>; 3],
 );
 
 /// `None` where the evidence is damaged or gone, or is not what the row says.
@@ -200,8 +200,9 @@ fn render_events(
     py.detach(|| {
         let mut renderer = Renderer::new(&catalog);
         let mut render = |Row(
-            time,
+            place,
             serial,
+            time,
             log,
             record,
             more_records,
@@ -209,12 +210,11 @@ fn render_events(
             first,
             second,
             host,
-            file_path,
-            new_path,
-            descriptor,
+            [file_path, new_path, descriptor],
         )| {
             let nodes = [process, first, second];
             renderer.document(&EventRow {
+                place,
                 time,
                 serial,
                 log,
@@ -246,11 +246,23 @@ fn record_texts(
 ) -> PyResult<Vec<Vec<u8>>> {
     let (number, catalog) = (log.number, catalog(&evidence, vec![log])?);
     py.detach(|| {
-        let mut renderer = Renderer::new(&catalog);
+        let mut reader = Records::new(&catalog);
         let mut read =
-            |record| renderer.text(number, record).map(|text| text[..text.len().min(longest)].to_vec());
+            |record| reader.text(number, record).map(|text| text[..text.len().min(longest)].to_vec());
         records.into_iter().map(&mut read).collect::<Result<_, _>>().map_err(index_error)
     })
+}
+
+/// Those of the records that are binary, with the records that they refer to, each spelt out in hex.
+#[pyfunction]
+fn binary_records(
+    py: Python<'_>,
+    evidence: PathBuf,
+    log: Log,
+    records: Vec<u64>,
+) -> PyResult<Vec<(u64, Vec<u8>)>> {
+    let (number, catalog) = (log.number, catalog(&evidence, vec![log])?);
+    py.detach(|| Records::new(&catalog).binary(number, &records).map_err(index_error))
 }
 
 #[pyfunction]

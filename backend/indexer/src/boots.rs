@@ -22,6 +22,7 @@ struct Boot {
     earliest: i64,
     latest: i64,
     anchors: HashSet<u64>,
+    is_binary: bool,
 }
 
 /// Each run's place. Boots are numbered from the earliest.
@@ -34,23 +35,35 @@ pub fn assign(runs: &[&Run]) -> Vec<Place> {
     by_time.sort_by_key(|&at| (runs[at].latest, runs[at].high));
     let mut boots: Vec<Boot> = Vec::new();
     // Two runs that share an event are of one boot, even if an edited time in one says otherwise.
-    let mut by_event: HashMap<(u32, i64), Place> = HashMap::default();
+    let mut by_event: HashMap<(bool, (u32, i64)), Place> = HashMap::default();
     for at in by_time {
         let run = runs[at];
-        let found = run.anchors.iter().find_map(|anchor| by_event.get(anchor).copied()).or_else(|| {
-            boots.iter().enumerate().rev().take(MOST_CANDIDATES).find_map(|(number, boot)| {
-                let shift = boot.shift_for(run);
-                boot.fits(run, shift, number + 1 == boots.len()).then_some(Place { boot: number, shift })
-            })
-        });
+        let is_binary = run.key.lane.is_binary;
+        let found = run
+            .anchors
+            .iter()
+            .find_map(|&anchor| by_event.get(&(is_binary, anchor)).copied())
+            .or_else(|| {
+                boots.iter().enumerate().rev().take(MOST_CANDIDATES).find_map(|(number, boot)| {
+                    let shift = boot.shift_for(run);
+                    boot.fits(run, shift, number + 1 == boots.len()).then_some(Place { boot: number, shift })
+                })
+            });
         let place = found.unwrap_or_else(|| {
             let anchors = HashSet::default();
-            boots.push(Boot { low: u64::MAX, high: 0, earliest: run.earliest, latest: run.latest, anchors });
+            boots.push(Boot {
+                low: u64::MAX,
+                high: 0,
+                earliest: run.earliest,
+                latest: run.latest,
+                anchors,
+                is_binary,
+            });
             // The second lap leaves room for a run from before a rollover.
             Place { boot: boots.len() - 1, shift: LAP }
         });
         boots[place.boot].add(run, place.shift);
-        by_event.extend(run.anchors.iter().map(|&anchor| (anchor, place)));
+        by_event.extend(run.anchors.iter().map(|&anchor| ((is_binary, anchor), place)));
         places[at] = place;
     }
     places
@@ -71,7 +84,11 @@ impl Boot {
 
     /// For a run that shares no event with the boot. Runs come in the order of their latest times.
     fn fits(&self, run: &Run, shift: u64, is_latest_boot: bool) -> bool {
-        let (low, high) = (shift + u64::from(run.low), shift + u64::from(run.high));
+        let (low, high) = (shift + u64::from(run.low), shift + u64::from(run.reached));
+        // The probe and the kernel count apart.
+        if run.key.lane.is_binary != self.is_binary {
+            return false;
+        }
         // The same serial at another time.
         if run.anchors.iter().any(|&(serial, _)| self.anchors.contains(&(shift + u64::from(serial)))) {
             return false;
@@ -89,7 +106,7 @@ impl Boot {
 
     fn add(&mut self, run: &Run, shift: u64) {
         self.low = self.low.min(shift + u64::from(run.low));
-        self.high = self.high.max(shift + u64::from(run.high));
+        self.high = self.high.max(shift + u64::from(run.reached));
         self.earliest = self.earliest.min(run.earliest);
         self.latest = self.latest.max(run.latest);
         self.anchors.extend(run.anchors.iter().map(|&(serial, _)| shift + u64::from(serial)));
@@ -118,7 +135,7 @@ mod tests {
         for (log, file) in files.iter().enumerate() {
             for (record, &stamp) in (0..).zip(file) {
                 if record == 0 || !runs.last().unwrap().0.fits(record, stamp) {
-                    let lane = Lane { node: None, own_serials: false };
+                    let lane = Lane { node: None, own_serials: false, is_binary: false };
                     runs.push((
                         Tracker::start(RunKey { log: log as u32, first_record: record, lane }, 0, stamp),
                         vec![],

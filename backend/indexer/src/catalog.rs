@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use sealtrace_events::Line;
 use sealtrace_events::forms::{Clock, Unwrapped};
+use sealtrace_events::probe::Decoder;
 use sealtrace_evidence::{Block, Kind, LogId};
 use sealtrace_intake::{Manifest, Source};
 use sealtrace_store::{Head, LogReader};
@@ -142,6 +143,11 @@ pub(crate) fn text_record(block: &Block, index: u64) -> Option<&[u8]> {
         .record(index)
         .filter(|&(kind, _)| kind == Kind::LINE || kind == Kind::DOCUMENT)
         .map(|(_, bytes)| bytes)
+}
+
+/// Reads the probe's records in a block.
+pub(crate) fn decoder(block: &Block) -> Decoder {
+    Decoder::of(block.records().map(|(index, kind, bytes)| (index, kind.0, bytes)))
 }
 
 pub(crate) fn lines<'u>(unwrapped: &'u Unwrapped<'_>) -> impl Iterator<Item = Line<'u>> {

@@ -3,16 +3,21 @@
 //! The first has columns of its own. Each further one is a varint: twice the zigzagged distance from the one
 //! before, plus one if the number of another log follows. So most events share a few short lists.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Origin {
     pub log: u32,
     pub record: u64,
     pub serial: u32,
+    /// The length of the sealed record.
+    pub bytes: u32,
+    pub is_binary: bool,
 }
 
 pub fn encode(first: Origin, rest: impl Iterator<Item = Origin>, bytes: &mut Vec<u8>) {
     let mut previous = first;
-    // The lines of one JSON document all come from one record.
+    // The lines of one JSON document, or of one of the probe's entries, all come from one record.
     for origin in rest {
         if origin == previous {
             continue;
@@ -64,7 +69,8 @@ mod tests {
         for _ in 0..2000 {
             let records: Vec<_> =
                 (0..random.usize(1..8)).map(|_| (random.u32(..3), random.u64(..1 << 50))).collect();
-            let mut origins = records.iter().map(|&(log, record)| Origin { log, record, serial: 0 });
+            let mut origins =
+                records.iter().map(|&(log, record)| Origin { log, record, ..Origin::default() });
             let (first, mut bytes) = (origins.next().unwrap(), Vec::new());
             encode(first, origins, &mut bytes);
             assert_eq!(cited_records(first.log, first.record, &bytes), records);

@@ -1,27 +1,29 @@
 //! Makes an event's document from the evidence that its row cites.
 
-use std::collections::VecDeque;
-
 use sealtrace_events::ecs::{self, Derived};
-use sealtrace_events::forms::unwrap;
+use sealtrace_events::reduced::{Definition, MATCH, MatchRecord, TEMPLATE, TemplateId};
 use sealtrace_events::text::lossless;
-use sealtrace_events::{Event, Stamp};
-use sealtrace_evidence::Block;
+use sealtrace_events::{Event, OwnedLine, OwnedRecord, Stamp};
+use sealtrace_templates::{Template, expand};
 use serde_json::{Map, Value, json};
 
-use crate::catalog::{Catalog, lines};
+use crate::catalog::Catalog;
 use crate::citation::cited_records;
 use crate::error::{Error, Result};
+use crate::records::Records;
 
-const CACHED_BLOCKS: usize = 64;
+type Document = Map<String, Value>;
 
 /// What the index knows of an event beyond its records.
 pub struct EventRow {
     pub time: i64,
-    pub serial: u32,
+    /// A reconstructed event has none.
+    pub serial: Option<u32>,
     pub log: u32,
     pub record: u64,
     pub more_records: Vec<u8>,
+    /// The iteration and the step, if the event is reconstructed.
+    pub place: Option<(u32, u32)>,
     /// The process, then the objects.
     pub nodes: [Option<u64>; 3],
     pub host: String,
@@ -31,80 +33,146 @@ pub struct EventRow {
 }
 
 pub struct Renderer<'a> {
-    catalog: &'a Catalog,
-    /// The most recently used comes last.
-    blocks: VecDeque<(u32, Block)>,
+    records: Records<'a>,
+    /// A page often holds many events of one match.
+    latest: Option<Expansion>,
+}
+
+/// What a row cites.
+struct Cited {
+    lines: Vec<OwnedLine>,
+    /// Without definitions, which are long and say nothing of the event.
+    original: Vec<String>,
+    is_binary: bool,
+}
+
+struct Expansion {
+    record: (u32, u64),
+    cited: Cited,
+    template: TemplateId,
+    count: u32,
+    stamp: Stamp,
+    end: i64,
+    steps: Vec<Vec<OwnedRecord>>,
 }
 
 impl<'a> Renderer<'a> {
     pub fn new(catalog: &'a Catalog) -> Self {
-        Self { catalog, blocks: VecDeque::new() }
-    }
-
-    /// A record's bytes, without its line ending.
-    pub fn text(&mut self, log: u32, record: u64) -> Result<&[u8]> {
-        let bytes = self.bytes(log, record)?;
-        let line = bytes.strip_suffix(b"\n").unwrap_or(bytes);
-        Ok(line.strip_suffix(b"\r").unwrap_or(line))
-    }
-
-    fn bytes(&mut self, log: u32, record: u64) -> Result<&[u8]> {
-        let holds =
-            |(number, block): &(u32, Block)| *number == log && block.header().records().contains(&record);
-        let entry = match self.blocks.iter().rposition(holds).and_then(|at| self.blocks.remove(at)) {
-            Some(cached) => cached,
-            None => {
-                let reader = &self.catalog.log(log)?.reader;
-                (log, reader.block(reader.block_of(record)?)?)
-            }
-        };
-        if self.blocks.len() == CACHED_BLOCKS {
-            self.blocks.pop_front();
-        }
-        self.blocks.push_back(entry);
-        let found = self.blocks.back().and_then(|(_, block)| block.record(record));
-        found.map(|(_, bytes)| bytes).ok_or_else(|| Error::Mismatch(format!("it cites record {record}")))
+        Self { records: Records::new(catalog), latest: None }
     }
 
     /// The nested ECS document, in JSON.
     pub fn document(&mut self, row: &EventRow) -> Result<Vec<u8>> {
-        let (catalog, stamp) = (self.catalog, Stamp { millis: row.time, serial: row.serial });
-        let (mut sealed, mut original) = (Vec::new(), Vec::new());
-        for (log, record) in cited_records(row.log, row.record, &row.more_records) {
-            original.push(lossless(self.text(log, record)?).into_owned());
-            if let Some((_, source)) = catalog.log(log)?.source_of(record)? {
-                sealed.push((self.bytes(log, record)?.to_vec(), &source.clock));
+        let info = &self.records.catalog.log(row.log)?.info;
+        let log_id = info.id.to_string();
+        let mut id = format!("{}-{}", &log_id[..16], row.record);
+        let document = match row.place {
+            None => self.cited(row)?.observed(row),
+            Some((iteration, step)) => {
+                id += &format!("-{iteration}-{step}");
+                if self.latest.as_ref().is_none_or(|latest| latest.record != (row.log, row.record)) {
+                    self.latest = Expansion::of(self.cited(row)?, row);
+                }
+                self.latest.as_ref().and_then(|expansion| expansion.document(row, iteration, step))
             }
+        };
+        let mismatch = || Error::Mismatch(format!("record {} is not the event that it lists", row.record));
+        let document = &mut document.ok_or_else(mismatch)?;
+        set(document, "host", "name", json!(row.host));
+        set(document, "event", "id", json!(id));
+        set(document, "sealtrace", "assurance", json!(info.assurance));
+        set(document, "sealtrace", "log", json!(log_id));
+        let hex = |node: &u64| format!("{node:016x}");
+        if let Some(process) = &row.nodes[0] {
+            set(document, "process", "entity_id", json!(hex(process)));
+            set(document, "sealtrace", "node", row.nodes.iter().flatten().map(hex).collect());
         }
-        let unwrapped: Vec<_> = sealed.iter().map(|(bytes, clock)| unwrap(bytes, clock)).collect();
-        let own_lines = || unwrapped.iter().flat_map(lines).filter(|line| line.stamp == stamp);
-        let records: Vec<_> = own_lines().map(|line| line.record).collect();
-        if records.is_empty() {
-            return Err(Error::Mismatch(format!("record {} is not the event that it lists", row.record)));
-        }
+        Ok(serde_json::to_vec(document).expect("a document's keys are strings"))
+    }
 
+    fn cited(&mut self, row: &EventRow) -> Result<Cited> {
+        let mut cited = Cited { lines: Vec::new(), original: Vec::new(), is_binary: false };
+        for (log, record) in cited_records(row.log, row.record, &row.more_records) {
+            let lines = self.records.lines(log, record)?;
+            let sealed = self.records.get(log, record)?;
+            let mut shown = lines.iter().filter(|line| !is_definition(line));
+            if sealed.is_binary() {
+                cited.is_binary = true;
+                cited.original.extend(shown.map(|line| {
+                    let mut text = Vec::new();
+                    line.write(&mut text);
+                    lossless(text.trim_ascii_end()).into_owned()
+                }));
+            } else if cited.original.is_empty() || shown.next().is_some() {
+                cited.original.push(lossless(&sealed.text()).into_owned());
+            }
+            cited.lines.extend(lines);
+        }
+        Ok(cited)
+    }
+}
+
+impl Cited {
+    fn observed(&self, row: &EventRow) -> Option<Document> {
+        let stamp = Stamp { millis: row.time, serial: row.serial? };
+        let own =
+            self.lines.iter().filter(|line| line.stamp == stamp && !(self.is_binary && is_definition(line)));
+        let records: Vec<_> = own.map(|line| line.record.as_record()).collect();
+        (!records.is_empty()).then(|| self.document(&Event::new(stamp, &records), row))
+    }
+
+    fn document(&self, event: &Event<'_>, row: &EventRow) -> Document {
         let derived = Derived {
             file_path: row.file_path.as_deref(),
             new_path: row.new_path.as_deref(),
             descriptor: row.descriptor.as_deref(),
         };
-        let mut document = ecs::document(&Event::new(stamp, &records), derived);
-        let info = &catalog.log(row.log)?.info;
-        let log_id = info.id.to_string();
-        let mut set = |group: &str, name: &str, value: Value| {
-            let group = document.entry(group).or_insert_with(|| Value::Object(Map::new()));
-            group[name] = value;
-        };
-        set("host", "name", json!(row.host));
-        set("event", "id", json!(format!("{}-{}", &log_id[..16], row.record)));
-        set("event", "original", json!(original));
-        set("sealtrace", "assurance", json!(info.assurance));
-        set("sealtrace", "log", json!(log_id));
-        let hex = |node: &u64| format!("{node:016x}");
-        if let Some(process) = &row.nodes[0] {
-            set("process", "entity_id", json!(hex(process)));
-            set("sealtrace", "node", row.nodes.iter().flatten().map(hex).collect());
-        }
-        Ok(serde_json::to_vec(&document).expect("a document's keys are strings"))
+        let mut document = ecs::document(event, derived);
+        set(&mut document, "event", "original", json!(self.original));
+        document
     }
+}
+
+impl Expansion {
+    fn of(cited: Cited, row: &EventRow) -> Option<Self> {
+        let line = cited.lines.iter().find(|line| line.record.as_record().is(MATCH))?;
+        let (stamp, MatchRecord { template: id, count, end, .. }) =
+            (line.stamp, MatchRecord::parse(&line.record.as_record())?);
+        let template = cited.lines.iter().filter(|line| is_definition(line)).find_map(|line| {
+            Template::from_definition(id, Definition::parse(&line.record.as_record())?.1).ok()
+        })?;
+        let own = cited.lines.iter().filter(|line| line.stamp == stamp);
+        let records: Vec<_> = own.map(|line| line.record.as_record()).collect();
+        let steps = expand(&template, &Event::new(stamp, &records))?;
+        let (record, end) = ((row.log, row.record), end.max(stamp.millis));
+        Some(Self { record, cited, template: id, count, stamp, end, steps })
+    }
+
+    fn document(&self, row: &EventRow, iteration: u32, step: u32) -> Option<Document> {
+        let step = self
+            .steps
+            .get(step as usize)
+            .filter(|_| iteration < self.count && row.time == self.stamp.millis)?;
+        let records: Vec<_> = step.iter().map(OwnedRecord::as_record).collect();
+        let mut document = self.cited.document(&Event::new(self.stamp, &records), row);
+        // These are the match's, not the event's.
+        for (group, name) in [("event", "sequence"), ("auditd", "sequence"), ("event", "duration")] {
+            document.get_mut(group).and_then(Value::as_object_mut).and_then(|group| group.remove(name));
+        }
+        for (name, millis) in [("start", self.stamp.millis), ("end", self.end)] {
+            let time = jiff::Timestamp::from_millisecond(millis).ok()?;
+            set(&mut document, "event", name, json!(format!("{time:.3}")));
+        }
+        set(&mut document, "sealtrace", "reconstructed", json!(true));
+        set(&mut document, "sealtrace", "template", json!(self.template.to_string()));
+        Some(document)
+    }
+}
+
+fn is_definition(line: &OwnedLine) -> bool {
+    line.record.as_record().is(TEMPLATE)
+}
+
+fn set(document: &mut Document, group: &str, name: &str, value: Value) {
+    document.entry(group).or_insert_with(|| Value::Object(Map::new()))[name] = value;
 }

@@ -1,21 +1,28 @@
 //! Folds one stream's records into events, graph facts and rows.
 
-use sealtrace_events::ecs::{Activity, Actor};
+use std::collections::HashSet;
+
 use sealtrace_events::forms::{Unwrapped, unwrap};
-use sealtrace_events::{Assembler, Event, Joined, Line, OwnedLine, Piece, Record, Stamp};
+use sealtrace_events::probe::lines_defining;
+use sealtrace_events::{Assembler, Line, OwnedLine, Piece, Stamp};
 use sealtrace_evidence::Block;
 use sealtrace_graph::Builder;
 
-use crate::catalog::{Catalog, Log, text_record};
+use crate::catalog::{Catalog, decoder, text_record};
 use crate::citation::Origin;
+use crate::definitions::Definitions;
 use crate::error::Result;
+use crate::folding::Folding;
+use crate::matched::Matched;
 use crate::plan::{Load, Part};
 use crate::rows::Rows;
 use crate::stream::{Boot, Stream, StreamKey};
-use crate::terms::{Provenance, Terms};
+use crate::terms::Terms;
 
 /// Only a log in no order at all comes near this. Its events are then folded as far as they have been read.
 const MOST_HELD_BYTES: usize = 256 << 20;
+/// One block of the probe's records can stand for a gigabyte of lines, so it is folded in portions.
+const PORTION_BYTES: usize = 4 << 20;
 
 /// What the folds of a round share.
 pub struct Workshop<'a> {
@@ -30,6 +37,7 @@ pub struct Fold<'a> {
     stream: &'a mut Stream,
     builder: Builder,
     assembler: Assembler<Origin>,
+    waiting: Vec<Matched>,
     /// What an earlier round folded of the current boot. Its blocks may be read again for their later events.
     skip_below: u64,
     /// False where the builder is new, or was put back to the start of a boot that is folded again.
@@ -50,7 +58,8 @@ impl<'a> Fold<'a> {
             ]),
         };
         let skip_below = stream.boots.last().map_or(0, |boot| boot.folded_below);
-        Ok(Self { key, stream, builder, assembler: Assembler::default(), skip_below, is_within_boot })
+        let (assembler, waiting) = Default::default();
+        Ok(Self { key, stream, builder, assembler, waiting, skip_below, is_within_boot })
     }
 
     pub fn feed(&mut self, load: &Load, block: &Block, workshop: &mut Workshop<'_>) -> Result<()> {
@@ -58,48 +67,97 @@ impl<'a> Fold<'a> {
             self.begin_boot(workshop)?;
         }
         let log = workshop.catalog.log(load.log)?;
+        if load.parts.iter().any(|part| part.lane.is_binary) {
+            self.feed_entries(load, block, workshop);
+            return Ok(());
+        }
         let mut pieces = Vec::with_capacity(block.header().record_count as usize / load.parts.len());
-        let mut rebuilt: Vec<(&Part, u64, Vec<OwnedLine>)> = Vec::new();
+        let mut rebuilt: Vec<(&Part, Origin, Vec<OwnedLine>)> = Vec::new();
         for part in &load.parts {
             let clock = &log.sources()?[part.source as usize].clock;
             for record in part.records.clone() {
-                match text_record(block, record).map(|bytes| unwrap(bytes, clock)) {
-                    Some(Unwrapped::Line(line)) => pieces.extend(self.piece(log, part, record, line)),
-                    Some(Unwrapped::Rebuilt(lines)) => rebuilt.push((part, record, lines)),
+                let Some(bytes) = text_record(block, record) else { continue };
+                let origin = Origin { log: load.log, record, bytes: bytes.len() as u32, ..Origin::default() };
+                match unwrap(bytes, clock) {
+                    Unwrapped::Line(line) => pieces.extend(self.text_piece(part, origin, line)),
+                    Unwrapped::Rebuilt(lines) => rebuilt.push((part, origin, lines)),
                     _ => {}
                 }
             }
         }
-        for (part, record, lines) in &rebuilt {
-            pieces.extend(lines.iter().filter_map(|line| self.piece(log, part, *record, line.as_line())));
+        for (part, origin, lines) in &rebuilt {
+            pieces.extend(lines.iter().filter_map(|line| self.text_piece(part, *origin, line.as_line())));
         }
-
-        let Self { key, stream, builder, assembler, .. } = self;
-        let boot = stream.boots.last_mut().expect("a boot was begun");
-        let complete_below =
-            if assembler.held_bytes() > MOST_HELD_BYTES { u64::MAX } else { load.complete_below };
-        assembler.feed(pieces, complete_below, |joined| fold_event(joined, key, boot, builder, workshop));
-        workshop.rows.add_facts(boot.number, builder.take_facts());
-        boot.coverage = builder.coverage();
+        self.assemble(pieces, load.complete_below, workshop);
         Ok(())
     }
 
+    fn feed_entries(&mut self, load: &Load, block: &Block, workshop: &mut Workshop<'_>) {
+        let decoder = decoder(block);
+        let records =
+            load.parts.iter().flat_map(|part| part.records.clone().map(move |record| (part, record)));
+        let entries = records.filter_map(|(part, record)| {
+            let (kind, bytes) = block.record(record)?;
+            let (entry, serial) = decoder.entry(kind.0, bytes)?;
+            let origin = Origin { log: load.log, record, serial, bytes: bytes.len() as u32, is_binary: true };
+            Some((order(part, entry.stamp(serial)), part, origin, entry))
+        });
+        let mut entries: Vec<_> = entries.filter(|&(order, ..)| order >= self.skip_below).collect();
+        entries.sort_by_key(|&(order, ..)| order);
+
+        let (mut entries, mut defined) = (entries.into_iter().peekable(), HashSet::new());
+        loop {
+            let (mut portion, mut bytes) = (Vec::new(), 0);
+            while let Some((_, part, origin, entry)) = entries.next_if(|_| bytes < PORTION_BYTES) {
+                for line in lines_defining(&entry, origin.serial, &mut defined) {
+                    bytes += line.record.body.capacity();
+                    portion.push((part, origin, line));
+                }
+            }
+            let pieces = portion.iter().map(|(part, origin, line)| piece(part, *origin, line.as_line()));
+            let next = entries.peek().map(|&(order, ..)| order);
+            self.assemble(pieces.collect(), load.complete_below.min(next.unwrap_or(u64::MAX)), workshop);
+            if next.is_none() {
+                break;
+            }
+        }
+    }
+
     #[inline]
-    fn piece<'l>(&self, log: &Log, part: &Part, record: u64, line: Line<'l>) -> Option<Piece<'l, Origin>> {
-        let order = part.shift + part.lane.order(line.stamp);
-        (order >= self.skip_below && part.lane.holds(&line)).then(|| Piece {
-            order,
-            millis: line.stamp.millis,
-            source: u64::from(log.info.number) << 32 | u64::from(part.source),
-            origin: Origin { log: log.info.number, record, serial: line.stamp.serial },
-            record: line.record,
-        })
+    fn text_piece<'l>(&self, part: &Part, origin: Origin, line: Line<'l>) -> Option<Piece<'l, Origin>> {
+        (order(part, line.stamp) >= self.skip_below && part.lane.holds(&line))
+            .then(|| piece(part, origin, line))
+    }
+
+    fn assemble(&mut self, pieces: Vec<Piece<'_, Origin>>, complete_below: u64, workshop: &mut Workshop<'_>) {
+        let mut assembler = std::mem::take(&mut self.assembler);
+        let complete_below = if assembler.held_bytes() > MOST_HELD_BYTES { u64::MAX } else { complete_below };
+        self.folding(workshop, |folding| {
+            assembler.feed(pieces, complete_below, |joined| folding.joined(joined))
+        });
+        self.assembler = assembler;
+    }
+
+    fn finish_matches(&mut self, workshop: &mut Workshop<'_>) {
+        if !self.waiting.is_empty() {
+            self.folding(workshop, |folding| folding.finish_matches(u64::MAX));
+        }
+    }
+
+    fn folding(&mut self, workshop: &mut Workshop<'_>, work: impl FnOnce(&mut Folding<'_, '_>)) {
+        let Self { key, stream, builder, waiting, .. } = self;
+        let boot = stream.boots.last_mut().expect("a boot was begun");
+        work(&mut Folding { key, boot, builder, waiting, workshop });
+        workshop.rows.add_facts(boot.number, builder.take_facts());
+        boot.coverage = builder.coverage();
     }
 
     fn begin_boot(&mut self, workshop: &mut Workshop<'_>) -> Result<()> {
+        self.finish_matches(workshop);
         if self.is_within_boot
-            && let Some(ended) = self.stream.boots.last()
+            && let Some(ended) = self.stream.boots.last_mut()
         {
+            ended.definitions = Definitions::default();
             self.builder.reboot();
             workshop.rows.add_facts(ended.number, self.builder.take_facts());
             self.stream.at_last_boot = postcard::to_stdvec(&self.builder)?;
@@ -112,34 +170,24 @@ impl<'a> Fold<'a> {
         Ok(())
     }
 
-    pub fn pause(self) {
+    pub fn pause(mut self, workshop: &mut Workshop<'_>) {
+        self.finish_matches(workshop);
         self.stream.builder = self.is_within_boot.then_some(self.builder);
     }
 }
 
-fn fold_event(
-    Joined { pieces, copies }: Joined<'_, Origin>,
-    key: &StreamKey,
-    boot: &mut Boot,
-    builder: &mut Builder,
-    workshop: &mut Workshop<'_>,
-) {
-    let Piece { order, millis, origin, .. } = pieces[0];
-    if boot.count(order, origin.serial, millis, key.own_serials) {
-        builder.gap();
-    }
-    boot.share(origin.log, millis).events += 1;
-    for source in copies {
-        boot.share((source >> 32) as u32, millis).duplicates += 1;
-    }
+#[inline]
+fn order(part: &Part, stamp: Stamp) -> u64 {
+    part.shift + part.lane.order(stamp)
+}
 
-    let records: Vec<Record<'_>> = pieces.iter().map(|piece| piece.record).collect();
-    let event = Event::new(Stamp { millis, serial: origin.serial }, &records);
-    let touched = builder.apply(&event);
-    let derived = touched.derived();
-    let provenance =
-        Provenance { boot: boot.number, log: origin.log, host: &key.host, catalog: workshop.catalog };
-    let sets =
-        workshop.terms.sets(provenance, &Actor::of(&event), &Activity::of(&event, derived), workshop.rows);
-    workshop.rows.add_event(boot.number, &event, &touched, sets, pieces.iter().map(|piece| piece.origin));
+#[inline]
+fn piece<'l>(part: &Part, origin: Origin, line: Line<'l>) -> Piece<'l, Origin> {
+    Piece {
+        order: order(part, line.stamp),
+        millis: line.stamp.millis,
+        source: u64::from(origin.log) << 32 | u64::from(part.source),
+        origin: Origin { serial: line.stamp.serial, ..origin },
+        record: line.record,
+    }
 }

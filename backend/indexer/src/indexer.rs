@@ -41,7 +41,7 @@ pub enum Output {
 pub struct Changes {
     /// The rows of these boots are to be deleted.
     pub dropped_boots: Vec<u32>,
-    /// Each of these boots loses what earlier rounds added to it after the round given. Its terms stay.
+    /// Each of these boots loses what earlier rounds added to it after the round given. Its terms and steps stay.
     pub rewound_boots: Vec<(u32, u32)>,
     /// Rows are deleted that the saved state counts on, so it must be replaced.
     pub must_save: bool,
@@ -146,15 +146,15 @@ impl Indexer {
         let (terms, boots_numbered) = (&mut self.terms, &mut self.counters.boots);
         let mut workshop = Workshop { catalog, rows: &mut rows, terms, boots_numbered };
         fold(&reads, &mut folds, &mut workshop, &mut send)?;
+        folds.into_iter().for_each(|fold| fold.pause(&mut workshop));
         rows.take_all().try_for_each(|(table, batch)| send(Output::Rows { table, batch }))?;
-        folds.into_iter().for_each(Fold::pause);
 
         for (key, mut stream, spans) in streams {
             stream.mark_folded(&spans);
-            changes.boots.extend(stream.boots.iter().map(|boot| {
-                let counts = serde_json::to_string(boot).expect("a boot's counts are plain numbers");
-                (boot.number, key.host.clone(), !key.own_serials, counts)
-            }));
+            let boots = stream.boots.iter_mut();
+            changes
+                .boots
+                .extend(boots.map(|boot| (boot.number, key.host.clone(), !key.own_serials, boot.report())));
             self.unsaved_streams.insert(key.clone());
             self.stale_edges.insert(key.clone());
             self.streams.insert(key, stream);

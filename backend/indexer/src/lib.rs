@@ -6,21 +6,28 @@
 //! 2. `boots` sorts a host's runs, from all logs, into boots.
 //! 3. `plan` lists the blocks to read in serial order. If anything new falls before what is already
 //!    indexed, it goes back to a mark, or to the start of that boot.
-//! 4. `fold` joins records into events, builds the graph, and fills the rows.
+//! 4. `fold` joins records into events, and `folding` builds the graph and fills the rows. A match stays one row.
 
 mod boots;
 mod catalog;
 mod citation;
+mod definitions;
 mod document;
 mod error;
 mod fold;
+mod folding;
+mod hidden;
 mod indexer;
+mod matched;
 mod plan;
 mod prefetch;
+mod records;
+pub mod replay;
 mod rows;
 mod runs;
 mod scan;
 mod stream;
+mod tables;
 mod terms;
 
 pub use catalog::{Catalog, LogInfo};
@@ -28,6 +35,7 @@ pub use citation::cited_records;
 pub use document::{EventRow, Renderer};
 pub use error::{Error, Result};
 pub use indexer::{Changes, Indexer, Output, Reach};
+pub use records::Records;
 
 /// Raise this with any change to the rows or to the saved state. An index of another version is rebuilt.
-pub const INDEX_VERSION: u32 = 2;
+pub const INDEX_VERSION: u32 = 3;

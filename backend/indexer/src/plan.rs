@@ -10,7 +10,7 @@ use crate::indexer::Changes;
 use crate::prefetch;
 use crate::runs::{Lane, RunKey, Span};
 use crate::scan::{Found, Survey};
-use crate::stream::{KnownRun, Stream};
+use crate::stream::{Boot, KnownRun, Stream};
 
 pub type Spans = BTreeMap<RunKey, Vec<Span>>;
 
@@ -37,6 +37,9 @@ impl Stream {
     /// which rows must go.
     pub fn admit(&mut self, found: Vec<Found>, changes: &mut Changes) -> Spans {
         let mut spans = Spans::new();
+        let is_held_back = |known: &&KnownRun| known.unfolded_from < known.run.end_record;
+        let held_back: Vec<_> =
+            self.runs.values().filter(is_held_back).map(|known| known.run.key.clone()).collect();
         for Found { run, spans: new, unfinished } in found {
             let key = run.key.clone();
             let known = self.runs.remove(&key);
@@ -47,7 +50,7 @@ impl Stream {
         }
 
         let places = boots::assign(&self.runs.values().map(|known| &known.run).collect::<Vec<_>>());
-        let (mut first_changed, mut latecomer) = (self.boots.len(), u64::MAX);
+        let (mut first_changed, mut arrivals) = (self.boots.len(), Vec::new());
         for (known, place) in self.runs.values_mut().zip(places) {
             if let Some(old) = known.place.replace(place).filter(|&old| old != place) {
                 first_changed = first_changed.min(old.boot).min(place.boot);
@@ -57,24 +60,27 @@ impl Stream {
                 (Some(_), Some(_)) if place.boot + 1 < self.boots.len() => {
                     first_changed = first_changed.min(place.boot);
                 }
-                (Some(lowest), Some(boot)) if place.shift + lowest < boot.folded_below => {
-                    latecomer = latecomer.min(place.shift + lowest);
+                (lowest, Some(boot)) if place.boot + 1 == self.boots.len() => {
+                    let held = held_back.binary_search(&known.run.key).ok().map(|_| boot.folded_below);
+                    let orders = lowest.map(|lowest| place.shift + lowest).into_iter().chain(held);
+                    arrivals.extend(orders.min().map(|order| (known.run.key.log, order)));
                 }
                 _ => {}
             }
         }
+        let is_undone = |boot: &Boot| arrivals.iter().any(|&(log, order)| boot.is_undone_by(log, order));
         if first_changed < self.boots.len() {
             self.undo_from(first_changed, changes);
-        } else if latecomer < u64::MAX {
-            self.rewind_below(latecomer, changes);
+        } else if self.boots.last().is_some_and(is_undone) {
+            self.rewind(is_undone, changes);
         }
         spans
     }
 
-    /// Goes back to where the last boot had no event of this order yet.
-    fn rewind_below(&mut self, order: u64, changes: &mut Changes) {
+    /// Goes back to the latest mark of the last boot that can stay.
+    fn rewind(&mut self, is_undone: impl Fn(&Boot) -> bool, changes: &mut Changes) {
         let (last_boot, known_marks) = (self.boots.len() - 1, self.marks.len());
-        self.marks.retain(|mark| mark.boot.folded_below <= order);
+        self.marks.retain(|mark| !is_undone(&mark.boot));
         let Some(mark) = self.marks.last() else { return self.undo_from(last_boot, changes) };
         changes.rewound_boots.push((mark.boot.number, mark.round));
         changes.must_save |= self.marks.len() < known_marks;

@@ -1,137 +1,49 @@
-//! The index's tables, filled as Arrow batches. `sealtrace/index/schema.sql` explains the columns.
+//! Turns events, matches and graph facts into rows.
 
-use std::sync::Arc;
-
-use arrow_array::builder::{
-    BinaryBuilder, BooleanBuilder, Int64Builder, StringBuilder, UInt32Builder, UInt64Builder,
-};
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::RecordBatch;
+use arrow_array::builder::StringBuilder;
 use sealtrace_events::Event;
-use sealtrace_graph::{Edge, Facts, NodeId, Touched};
+use sealtrace_events::probe::Thread;
+use sealtrace_events::reduced::{Deviation, TemplateId};
+use sealtrace_graph::{Edge, Facts, Touched};
 
 use crate::citation::{self, Origin};
+use crate::matched::Matched;
 use crate::scan::UnparsedLine;
+use crate::tables::{
+    Definitions, Deviations, Edges, Ends, Events, Matches, Names, Nodes, Steps, Terms, Unexpanded, Unparsed,
+};
 use crate::terms::Sets;
 
-/// DuckDB's row group. A batch of any other size leaves a part-filled group, which is later written again.
-const BATCH_ROWS: usize = 122_880;
 const BATCH_TEXT_BYTES: usize = 32 << 20;
 
-/// Declares a table. `push` adds a row, and `cut` moves the rows so far into a batch in `ready`.
-macro_rules! table {
-    ($table:ident { $($column:ident: $builder:ty = $value:ty,)* }) => {
-        #[derive(Default)]
-        struct $table {
-            ready: Vec<RecordBatch>,
-            rows: usize,
-            $($column: $builder,)*
-        }
-
-        impl $table {
-            #[inline]
-            #[allow(clippy::too_many_arguments, clippy::extra_unused_lifetimes, reason = "it suits any table")]
-            fn push<'a>(&mut self, $($column: impl Into<Option<$value>>,)*) {
-                $(self.$column.append_option($column.into());)*
-                self.rows += 1;
-                if self.rows == BATCH_ROWS {
-                    self.cut();
-                }
-            }
-
-            fn cut(&mut self) {
-                if std::mem::take(&mut self.rows) > 0 {
-                    let columns = [$((stringify!($column), Arc::new(self.$column.finish()) as ArrayRef, true),)*];
-                    let batch = RecordBatch::try_from_iter_with_nullable(columns);
-                    self.ready.push(batch.expect("each row fills every column"));
-                }
-            }
-        }
-    };
+/// What the events of one step of a match share.
+#[derive(Hash)]
+pub struct StepRow {
+    held: [u32; 2],
+    args: [Option<u64>; 4],
+    exit: Option<i64>,
+    nodes: [Option<u64>; 3],
+    sets: Sets,
 }
 
-table!(Events {
-    boot: UInt32Builder = u32,
-    tick: Int64Builder = i64,
-    time: Int64Builder = i64,
-    serial: UInt32Builder = u32,
-    log: UInt32Builder = u32,
-    record: UInt64Builder = u64,
-    more_records: BinaryBuilder = &'a [u8],
-    pid: UInt32Builder = u32,
-    ppid: UInt32Builder = u32,
-    a0: UInt64Builder = u64,
-    a1: UInt64Builder = u64,
-    a2: UInt64Builder = u64,
-    a3: UInt64Builder = u64,
-    exit: Int64Builder = i64,
-    process: UInt64Builder = u64,
-    object: UInt64Builder = u64,
-    second_object: UInt64Builder = u64,
-    who: UInt32Builder = u32,
-    program: UInt32Builder = u32,
-    action: UInt32Builder = u32,
-    detail: UInt32Builder = u32,
-});
+impl StepRow {
+    pub fn new(event: &Event<'_>, held: [u32; 2], touched: &Touched, sets: Sets) -> Self {
+        let call = event.call.unwrap_or_default();
+        Self {
+            held,
+            args: call.args,
+            exit: call.exit.filter(|_| !call.failed()),
+            nodes: nodes(touched),
+            sets,
+        }
+    }
+}
 
-table!(Terms {
-    boot: UInt32Builder = u32,
-    set_id: UInt32Builder = u32,
-    field: StringBuilder = &'a str,
-    value: StringBuilder = &'a str,
-});
-
-table!(Nodes {
-    boot: UInt32Builder = u32,
-    id: UInt64Builder = u64,
-    kind: StringBuilder = &'a str,
-    tick: Int64Builder = i64,
-    time: Int64Builder = i64,
-    variety: StringBuilder = &'a str,
-    label: StringBuilder = &'a str,
-    pid: UInt32Builder = u32,
-    executable: StringBuilder = &'a str,
-    command: StringBuilder = &'a str,
-    user_name: StringBuilder = &'a str,
-    remote: StringBuilder = &'a str,
-    local: StringBuilder = &'a str,
-});
-
-table!(Names {
-    boot: UInt32Builder = u32,
-    node: UInt64Builder = u64,
-    path: StringBuilder = &'a str,
-    tick: Int64Builder = i64,
-    removed: BooleanBuilder = bool,
-});
-
-table!(Ends {
-    boot: UInt32Builder = u32,
-    node: UInt64Builder = u64,
-    tick: Int64Builder = i64,
-    time: Int64Builder = i64,
-});
-
-table!(Edges {
-    boot: UInt32Builder = u32,
-    source: UInt64Builder = u64,
-    target: UInt64Builder = u64,
-    action: StringBuilder = &'a str,
-    carries_data: BooleanBuilder = bool,
-    start_tick: Int64Builder = i64,
-    end_tick: Int64Builder = i64,
-    first_time: Int64Builder = i64,
-    last_time: Int64Builder = i64,
-    witness: Int64Builder = i64,
-    count: UInt32Builder = u32,
-    inferred: BooleanBuilder = bool,
-});
-
-table!(Unparsed {
-    log: UInt32Builder = u32,
-    source: UInt32Builder = u32,
-    line: UInt64Builder = u64,
-    record: UInt64Builder = u64,
-});
+#[inline]
+fn nodes(touched: &Touched) -> [Option<u64>; 3] {
+    [touched.process, touched.objects[0], touched.objects[1]].map(|node| node.map(|node| node.0))
+}
 
 #[derive(Default)]
 pub struct Rows {
@@ -142,6 +54,11 @@ pub struct Rows {
     ends: Ends,
     edges: Edges,
     unparsed: Unparsed,
+    matches: Matches,
+    steps: Steps,
+    definitions: Definitions,
+    deviations: Deviations,
+    unexpanded: Unexpanded,
     citation: Vec<u8>,
 }
 
@@ -150,16 +67,15 @@ impl Rows {
         &mut self,
         boot: u32,
         event: &Event<'_>,
+        thread: Option<Thread>,
         touched: &Touched,
         [who, program, action, detail]: Sets,
-        mut origins: impl Iterator<Item = Origin>,
+        origins: impl Iterator<Item = Origin>,
     ) {
-        let first = origins.next().expect("an event has a record");
-        self.citation.clear();
-        citation::encode(first, origins, &mut self.citation);
+        let first = self.cite(origins);
         let call = event.call.unwrap_or_default();
         let [a0, a1, a2, a3] = call.args;
-        let number = |node: Option<NodeId>| node.map(|node| node.0);
+        let [process, object, second_object] = nodes(touched);
         self.events.push(
             boot,
             touched.tick,
@@ -175,9 +91,11 @@ impl Rows {
             a2,
             a3,
             call.exit.filter(|_| !call.failed()),
-            number(touched.process),
-            number(touched.objects[0]),
-            number(touched.objects[1]),
+            thread.map(|thread| thread.tid),
+            thread.filter(|_| event.call.is_some()).map(|thread| thread.exited - thread.entered),
+            process,
+            object,
+            second_object,
             who,
             program,
             action,
@@ -185,12 +103,84 @@ impl Rows {
         );
     }
 
+    /// Returns the first origin, and leaves the others in `citation`.
+    #[inline]
+    fn cite(&mut self, mut origins: impl Iterator<Item = Origin>) -> Origin {
+        let first = origins.next().expect("an event has a record");
+        self.citation.clear();
+        citation::encode(first, origins, &mut self.citation);
+        first
+    }
+
+    pub fn add_match(&mut self, boot: u32, matched: &Matched, shape: u32) {
+        let first = self.cite(matched.origins.iter().copied());
+        let (pid, tid) = matched.thread;
+        self.matches.push(
+            boot,
+            matched.touched[0].tick,
+            matched.stamp.millis,
+            matched.end,
+            first.log,
+            first.record,
+            &self.citation[..],
+            pid,
+            matched.ppid,
+            tid,
+            &*matched.template.to_string(),
+            matched.count,
+            matched.steps.len() as u32,
+            matched.own_events(),
+            matched.replaced_bytes,
+            matched.record_bytes,
+            shape,
+        );
+    }
+
+    pub fn add_shape(&mut self, boot: u32, shape: u32, steps: &[StepRow]) {
+        for (step, row) in (0..).zip(steps) {
+            let ([before, after], [a0, _, a2, _]) = (row.held, row.args);
+            let ([process, object, second], [who, program, action, detail]) = (row.nodes, row.sets);
+            self.steps.push(
+                boot, shape, step, before, after, a0, a2, row.exit, process, object, second, who, program,
+                action, detail,
+            );
+        }
+    }
+
+    pub fn add_definition(&mut self, boot: u32, id: TemplateId, text: &str) {
+        self.definitions.push(boot, &*id.to_string(), text);
+    }
+
+    pub fn add_deviation(
+        &mut self,
+        boot: u32,
+        event: &Event<'_>,
+        thread: Option<Thread>,
+        tick: i64,
+        Origin { log, record, .. }: Origin,
+        Deviation { template, step, reason }: Deviation,
+    ) {
+        let (pid, tid) = (event.call.and_then(|call| call.pid), thread.map(|thread| thread.tid));
+        let (time, template) = (event.stamp.millis, template.to_string());
+        self.deviations.push(boot, tick, time, log, record, pid, tid, &*template, step, reason.name());
+    }
+
+    pub fn add_unexpanded(&mut self, boot: u32, time: i64, origin: Origin, template: Option<TemplateId>) {
+        self.unexpanded.push(
+            boot,
+            time,
+            origin.log,
+            origin.record,
+            template.map(|id| id.to_string()).as_deref(),
+        );
+    }
+
     pub fn add_term(&mut self, boot: u32, set: u32, field: &str, value: &str) {
         self.terms.push(boot, set, field, value);
     }
 
-    pub fn add_unparsed(&mut self, log: u32, UnparsedLine { source, line, record }: UnparsedLine) {
-        self.unparsed.push(log, source, line, record);
+    pub fn add_unparsed(&mut self, log: u32, UnparsedLine { source, line, record, is_binary }: UnparsedLine) {
+        self.unparsed.push(log, source, line, record, is_binary);
     }
 
     pub fn add_facts(&mut self, boot: u32, facts: Facts) {
@@ -207,6 +197,7 @@ impl Rows {
                 node.executable.as_deref(),
                 node.command.as_deref(),
                 node.user.as_deref(),
+                node.container.as_deref(),
                 node.remote.as_deref(),
                 node.local.as_deref(),
             );
@@ -223,7 +214,8 @@ impl Rows {
     /// The batches that are full, by table.
     pub fn take_full(&mut self) -> impl Iterator<Item = (&'static str, RecordBatch)> {
         let is_long = |text: &StringBuilder| text.values_slice().len() > BATCH_TEXT_BYTES;
-        if [&self.terms.value, &self.nodes.command, &self.names.path].into_iter().any(is_long) {
+        let texts = [&self.terms.value, &self.nodes.command, &self.names.path, &self.definitions.definition];
+        if texts.into_iter().any(is_long) {
             self.cut_texts();
         }
         let tables = [
@@ -234,6 +226,11 @@ impl Rows {
             ("ends", &mut self.ends.ready),
             ("closed_edges", &mut self.edges.ready),
             ("unparsed", &mut self.unparsed.ready),
+            ("matches", &mut self.matches.ready),
+            ("steps", &mut self.steps.ready),
+            ("definitions", &mut self.definitions.ready),
+            ("deviations", &mut self.deviations.ready),
+            ("unexpanded", &mut self.unexpanded.ready),
         ];
         tables.into_iter().flat_map(|(table, ready)| ready.drain(..).map(move |batch| (table, batch)))
     }
@@ -244,6 +241,10 @@ impl Rows {
         self.ends.cut();
         self.edges.cut();
         self.unparsed.cut();
+        self.matches.cut();
+        self.steps.cut();
+        self.deviations.cut();
+        self.unexpanded.cut();
         self.take_full()
     }
 
@@ -251,6 +252,7 @@ impl Rows {
         self.terms.cut();
         self.nodes.cut();
         self.names.cut();
+        self.definitions.cut();
     }
 }
 
@@ -269,6 +271,7 @@ impl Edges {
             edge.witness,
             edge.count,
             edge.inferred,
+            edge.reconstructed,
         );
     }
 }

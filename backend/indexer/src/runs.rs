@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use sealtrace_events::reduced::MatchRecord;
+use sealtrace_events::text::unsigned;
 use sealtrace_events::{Line, Stamp};
 use serde::{Deserialize, Serialize};
 
@@ -23,16 +25,22 @@ pub struct Lane {
     pub node: Option<Vec<u8>>,
     /// Their serials are not the kernel's, so they are put in order by time.
     pub own_serials: bool,
+    /// They are the probe's binary records, which the agent numbers.
+    pub is_binary: bool,
 }
 
 impl Lane {
+    pub const BINARY: Self = Self { node: None, own_serials: false, is_binary: true };
+
     pub fn of(line: &Line<'_>) -> Self {
-        Self { node: line.node.map(Vec::from), own_serials: line.record.has_own_serial() }
+        Self { node: line.node.map(Vec::from), own_serials: line.record.has_own_serial(), is_binary: false }
     }
 
     #[inline]
     pub fn holds(&self, line: &Line<'_>) -> bool {
-        self.node.as_deref() == line.node && self.own_serials == line.record.has_own_serial()
+        !self.is_binary
+            && self.node.as_deref() == line.node
+            && self.own_serials == line.record.has_own_serial()
     }
 
     #[inline]
@@ -59,6 +67,8 @@ pub struct Run {
     pub end_record: u64,
     pub low: u32,
     pub high: u32,
+    /// The counter has come at least this far by `latest`, with the serials that matches hide.
+    pub reached: u32,
     /// A call is stamped when it starts, so `earliest` can be far too early. `latest` is never too late.
     pub earliest: i64,
     pub latest: i64,
@@ -97,6 +107,8 @@ pub enum Role {
     Call,
     /// The last record of an event.
     End,
+    /// A match or one of the probe's entries. Nothing before it is still to come.
+    Whole,
 }
 
 impl Role {
@@ -105,8 +117,34 @@ impl Role {
         match line.record.kind {
             b"SYSCALL" => Self::Call,
             b"PROCTITLE" | b"EOE" => Self::End,
+            b"SEALTRACE_MATCH" => Self::Whole,
             _ => Self::Other,
         }
+    }
+}
+
+/// How far a match in auditd's text reaches.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    /// Its calls, which have all returned soon after `end`, take up the serials to this one at least.
+    reached: u32,
+    last: u32,
+    end: i64,
+}
+
+impl Extent {
+    pub fn of(line: &Line<'_>) -> Option<Self> {
+        let MatchRecord { count, end, replaced, .. } = MatchRecord::parse(&line.record)?;
+        let replaced = replaced.filter(|replaced| replaced.last_serial > line.stamp.serial)?;
+        // Each key begins with the number of its steps.
+        let steps = replaced
+            .keys
+            .split(|&byte| byte == b',')
+            .filter_map(|key| unsigned(key.split(|&byte| byte == b'*').next()?, 10));
+        let events = steps.fold(0, u64::saturating_add).saturating_mul(count.into());
+        // The last wait may go on for long, so it does not count.
+        let reach = events.saturating_sub(2).min((replaced.last_serial - line.stamp.serial).into());
+        Some(Self { reached: line.stamp.serial + reach as u32, last: replaced.last_serial, end })
     }
 }
 
@@ -124,15 +162,26 @@ pub struct Tracker {
     /// The latest serials, each at its remainder by `WINDOW`.
     recent: Vec<Option<Recent>>,
     previous: (u32, i64),
+    last_hidden: Option<u32>,
 }
 
 impl Tracker {
     pub fn start(key: RunKey, source: u32, Stamp { serial, millis }: Stamp) -> Self {
         let end_record = key.first_record;
         let (low, high, earliest, latest) = (serial, serial, millis, millis);
-        let run =
-            Run { key, source, end_record, low, high, earliest, latest, anchors: Vec::new(), stride: 1 };
-        Self { run, recent: vec![None; WINDOW as usize], previous: (serial, millis) }
+        let run = Run {
+            key,
+            source,
+            end_record,
+            low,
+            high,
+            reached: serial,
+            earliest,
+            latest,
+            anchors: Vec::new(),
+            stride: 1,
+        };
+        Self { run, recent: vec![None; WINDOW as usize], previous: (serial, millis), last_hidden: None }
     }
 
     fn recall(&self, serial: u32) -> Option<Recent> {
@@ -160,6 +209,9 @@ impl Tracker {
             return descends;
         }
         if serial > run.high {
+            if serial <= run.reached {
+                return millis <= run.latest + SLACK_MILLIS;
+            }
             let rolls_back = run.high < ROLLOVER_ZONE && serial > u32::MAX - ROLLOVER_ZONE;
             return serial - run.high <= NEAR || (!rolls_back && millis >= run.earliest - SLACK_MILLIS);
         }
@@ -180,6 +232,7 @@ impl Tracker {
         }
         *recent = Some(Recent { serial, millis, furthest: role });
         (run.low, run.high) = (run.low.min(serial), run.high.max(serial));
+        run.reached = run.reached.max(serial);
         (run.earliest, run.latest) = (run.earliest.min(millis), run.latest.max(millis));
         if serial & (run.stride - 1) == 0 && !run.key.lane.own_serials {
             run.anchors.push((serial, millis));
@@ -191,6 +244,12 @@ impl Tracker {
         }
     }
 
+    /// After the match's line was added.
+    pub fn extend(&mut self, Extent { reached, last, end }: Extent) {
+        (self.run.reached, self.run.latest) = (self.run.reached.max(reached), self.run.latest.max(end));
+        self.last_hidden = self.last_hidden.max(Some(last));
+    }
+
     /// For a source that is still being written: the lowest serial that may yet get another record.
     /// Only the newest few are held back, since they cannot be searched meanwhile.
     pub fn unfinished(&self) -> Option<u32> {
@@ -198,6 +257,8 @@ impl Tracker {
         let mut unfinished = None;
         for serial in (run.low.max(run.high.saturating_sub(NEAR - 1))..=run.high).rev() {
             match self.recall(serial) {
+                Some(Recent { furthest: Role::Whole, .. }) => break,
+                None if Some(serial) <= self.last_hidden => {}
                 Some(Recent { furthest: Role::End, millis, .. }) if millis < run.latest - SLACK_MILLIS => {
                     break;
                 }

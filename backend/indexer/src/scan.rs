@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use sealtrace_events::Stamp;
 use sealtrace_events::forms::{Unwrapped, unwrap};
+use sealtrace_events::probe::is_entry;
 use sealtrace_events::text::lossless;
 use sealtrace_evidence::Kind;
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::{Log, lines};
+use crate::catalog::{Log, decoder, lines};
 use crate::error::Result;
-use crate::runs::{Lane, Role, Run, RunKey, Span, Tracker};
+use crate::runs::{Extent, Lane, Role, Run, RunKey, Span, Tracker};
 use crate::stream::StreamKey;
 
 const UNNAMED_HOST: &str = "unknown";
@@ -24,6 +25,8 @@ pub struct Survey {
     settled: bool,
     lanes: Vec<Lane>,
     sightings: Vec<Sighting>,
+    /// By record.
+    extents: HashMap<u64, Extent>,
 }
 
 struct Sighting {
@@ -33,9 +36,15 @@ struct Sighting {
 }
 
 enum Seen {
-    Line { lane: u32, stamp: Stamp, role: Role },
+    Line {
+        lane: u32,
+        stamp: Stamp,
+        role: Role,
+    },
     Filler,
     Unparsed,
+    /// One of the probe's records.
+    Malformed,
     LinePart,
 }
 
@@ -46,8 +55,15 @@ impl Survey {
         let header = block.header();
         let mut sightings = Vec::with_capacity(header.record_count as usize);
         let (mut lanes, mut numbers, mut lane) = (Vec::<Lane>::new(), HashMap::default(), 0);
+        let mut number_of = |lane: Lane, lanes: &mut Vec<Lane>| {
+            *numbers.entry(lane).or_insert_with_key(|new| {
+                lanes.push(new.clone());
+                lanes.len() as u32 - 1
+            })
+        };
+        let (mut binary, mut extents) = (None, HashMap::default());
         for (record, kind, bytes) in block.records() {
-            if ![Kind::LINE, Kind::LINE_PART, Kind::DOCUMENT].contains(&kind) {
+            if ![Kind::LINE, Kind::LINE_PART, Kind::DOCUMENT].contains(&kind) && !is_entry(kind.0) {
                 continue;
             }
             let Some((source, settings)) = log.source_of(record)? else { continue };
@@ -56,23 +72,35 @@ impl Survey {
                 see(Seen::LinePart);
                 continue;
             }
+            if is_entry(kind.0) {
+                let (decoder, lane) =
+                    binary.get_or_insert_with(|| (decoder(&block), number_of(Lane::BINARY, &mut lanes)));
+                let stamp = decoder.stamp(kind.0, bytes);
+                see(stamp.map_or(Seen::Malformed, |stamp| Seen::Line {
+                    lane: *lane,
+                    stamp,
+                    role: Role::Whole,
+                }));
+                continue;
+            }
             match unwrap(bytes, &settings.clock) {
                 Unwrapped::Filler => see(Seen::Filler),
                 Unwrapped::Unparsed => see(Seen::Unparsed),
                 unwrapped => {
                     for line in lines(&unwrapped) {
                         if !lanes.get(lane as usize).is_some_and(|known| known.holds(&line)) {
-                            lane = *numbers.entry(Lane::of(&line)).or_insert_with_key(|new| {
-                                lanes.push(new.clone());
-                                lanes.len() as u32 - 1
-                            });
+                            lane = number_of(Lane::of(&line), &mut lanes);
                         }
-                        see(Seen::Line { lane, stamp: line.stamp, role: Role::of(&line) });
+                        let role = Role::of(&line);
+                        if role == Role::Whole {
+                            extents.extend(Extent::of(&line).map(|extent| (record, extent)));
+                        }
+                        see(Seen::Line { lane, stamp: line.stamp, role });
                     }
                 }
             }
         }
-        Ok(Some(Self { block: number, settled: header.is_settled(), lanes, sightings }))
+        Ok(Some(Self { block: number, settled: header.is_settled(), lanes, sightings, extents }))
     }
 
     /// Adds the span of a run's `records` in this block, if it has lines there.
@@ -92,6 +120,7 @@ pub struct UnparsedLine {
     pub source: u32,
     pub line: u64,
     pub record: u64,
+    pub is_binary: bool,
 }
 
 /// A run that began or grew in this round, with its new spans.
@@ -145,24 +174,25 @@ impl Scanner {
             if let Some(first_part) = self.long_line.take() {
                 // Its last piece might pass for a line, so no run may cover it.
                 self.close_runs();
-                unparsed(UnparsedLine { source, line: self.lines, record: first_part });
+                unparsed(UnparsedLine { source, line: self.lines, record: first_part, is_binary: false });
                 continue;
             }
             let is_read = match *seen {
                 Seen::Line { lane, stamp, role } => {
-                    self.add(log, &survey.lanes[lane as usize], survey.block, record, stamp, role)
+                    self.add(log, &survey.lanes[lane as usize], survey, record, stamp, role)
                 }
                 Seen::Filler => true,
-                Seen::Unparsed | Seen::LinePart => false,
+                Seen::Unparsed | Seen::Malformed | Seen::LinePart => false,
             };
             if !is_read && is_new_record {
-                unparsed(UnparsedLine { source, line: self.lines, record });
+                let is_binary = matches!(seen, Seen::Malformed);
+                unparsed(UnparsedLine { source, line: self.lines, record, is_binary });
             }
         }
     }
 
     #[inline]
-    fn add(&mut self, log: u32, lane: &Lane, block: u64, record: u64, stamp: Stamp, role: Role) -> bool {
+    fn add(&mut self, log: u32, lane: &Lane, survey: &Survey, record: u64, stamp: Stamp, role: Role) -> bool {
         let has_room = self.open.len() < MOST_LANES;
         let open = match self.open.get_mut(lane) {
             Some(open) if open.tracker.fits(record, stamp) => open,
@@ -180,7 +210,12 @@ impl Scanner {
             }
         };
         open.tracker.add(record, stamp, role);
-        Span::extend(&mut open.spans, block, record, lane.order(stamp));
+        if role == Role::Whole
+            && let Some(&extent) = survey.extents.get(&record)
+        {
+            open.tracker.extend(extent);
+        }
+        Span::extend(&mut open.spans, survey.block, record, lane.order(stamp));
         true
     }
 
@@ -220,7 +255,7 @@ impl Scanner {
         }
         let sources = log.sources()?;
         let stream_of = |run: &Run| {
-            let Lane { node, own_serials } = run.key.lane.clone();
+            let Lane { node, own_serials, .. } = run.key.lane.clone();
             let given = sources[run.source as usize].host.clone();
             let (host, other_node) = match (given, node) {
                 // An agent speaks for its own host only, but other hosts' serials must not mix with its own.

@@ -1,12 +1,15 @@
 //! What the index remembers of one host between rounds.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use sealtrace_graph::{Builder, Coverage};
 use serde::{Deserialize, Serialize};
 
 use crate::boots::Place;
+use crate::definitions::Definitions;
 use crate::error::Result;
+use crate::hidden::Hidden;
 use crate::runs::{Run, RunKey};
 
 /// A report lists this many of a boot's gaps, and counts them all.
@@ -98,6 +101,11 @@ pub struct Boot {
     pub gaps: Vec<(u32, u32)>,
     pub rollovers: u32,
     pub coverage: Coverage,
+    pub from_probe: bool,
+    /// How many matches could not be expanded.
+    pub unexpanded: u64,
+    pub hidden: Hidden,
+    pub definitions: Definitions,
     /// By log number.
     pub shares: BTreeMap<u32, Share>,
 }
@@ -106,20 +114,19 @@ pub struct Boot {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Share {
     pub events: u64,
+    /// Those of `events` that matches stand for.
+    pub reconstructed: u64,
     pub duplicates: u64,
     pub first: i64,
     pub last: i64,
 }
 
 impl Boot {
-    /// Counts an event. Returns whether serials are missing just before it.
-    pub fn count(&mut self, order: u64, serial: u32, millis: i64, own_serials: bool) -> bool {
-        let is_first = self.events == 0;
-        let expected = self.folded_below;
+    /// Moves on to a serial. Returns whether any are missing before it.
+    #[inline]
+    pub fn pass(&mut self, order: u64, serial: u32, own_serials: bool) -> bool {
+        let (is_first, expected) = (self.first_serial.is_none(), self.folded_below);
         self.folded_below = expected.max(order + 1);
-        self.events += 1;
-        self.first = Some(self.first.map_or(millis, |first| first.min(millis)));
-        self.last = self.last.max(Some(millis));
         if own_serials {
             return false;
         }
@@ -129,16 +136,54 @@ impl Boot {
             return false;
         }
         self.rollovers += ((order >> 32) - ((expected - 1) >> 32)) as u32;
-        self.missing_serials += order - expected;
-        if order > expected && self.gaps.len() < MOST_LISTED_GAPS {
-            self.gaps.push((expected as u32, serial.wrapping_sub(1)));
+        let missing_before = self.missing_serials;
+        self.hidden.pass(expected..order, |gap| {
+            self.missing_serials += gap.end - gap.start;
+            if self.gaps.len() < MOST_LISTED_GAPS {
+                self.gaps.push((gap.start as u32, (gap.end - 1) as u32));
+            }
+        });
+        self.missing_serials > missing_before
+    }
+
+    #[inline]
+    pub fn count(&mut self, log: u32, times: RangeInclusive<i64>, events: u64) -> &mut Share {
+        let (start, end) = times.into_inner();
+        self.events += events;
+        self.first = Some(self.first.map_or(start, |first| first.min(start)));
+        self.last = self.last.max(Some(end));
+        let share = self.share(log, start);
+        (share.events, share.last) = (share.events + events, share.last.max(end));
+        share
+    }
+
+    /// Whether a log's events from this order on come too late for what has been folded.
+    pub fn is_undone_by(&self, log: u32, order: u64) -> bool {
+        order < self.folded_below || self.hidden.are_touched_by(log, order)
+    }
+
+    /// The counts in JSON, up to the end of the last match.
+    pub fn report(&mut self) -> String {
+        let definitions = std::mem::take(&mut self.definitions);
+        let mut counts = self.clone();
+        self.definitions = definitions;
+        if let Some(last) = self.hidden.last() {
+            if !self.hidden.are_live() {
+                counts.pass(last, last as u32, false);
+            }
+            (counts.last_serial, counts.hidden) = (Some(last as u32), Hidden::default());
         }
-        order > expected
+        serde_json::to_string(&counts).expect("a boot's counts are plain numbers")
     }
 
     pub fn share(&mut self, log: u32, millis: i64) -> &mut Share {
-        let share =
-            self.shares.entry(log).or_insert(Share { events: 0, duplicates: 0, first: millis, last: millis });
+        let share = self.shares.entry(log).or_insert(Share {
+            events: 0,
+            reconstructed: 0,
+            duplicates: 0,
+            first: millis,
+            last: millis,
+        });
         (share.first, share.last) = (share.first.min(millis), share.last.max(millis));
         share
     }

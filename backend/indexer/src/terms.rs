@@ -9,9 +9,10 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use foldhash::quality::RandomState;
 use sealtrace_events::ecs::{Activity, Actor, Value};
+use sealtrace_events::reduced::TemplateId;
 
 use crate::catalog::Catalog;
-use crate::rows::Rows;
+use crate::rows::{Rows, StepRow};
 
 const MOST_CACHED: usize = 400_000;
 
@@ -23,6 +24,8 @@ pub struct Provenance<'a> {
     pub boot: u32,
     pub log: u32,
     pub host: &'a str,
+    /// Set if the event is reconstructed.
+    pub template: Option<TemplateId>,
     pub catalog: &'a Catalog,
 }
 
@@ -34,6 +37,7 @@ pub struct Terms {
     actors: HashMap<u64, [u32; 2]>,
     activities: HashMap<u64, [u32; 2]>,
     sets: HashMap<u64, u32>,
+    shapes: HashMap<u64, u32>,
     drafts: [Draft; 2],
 }
 
@@ -77,16 +81,30 @@ impl Terms {
             let sets = self.number_drafts(from.boot, rows);
             remember(&mut self.actors, key, sets)
         });
-        let key = self.hasher.hash_one((from.boot, activity));
+        let key = self.hasher.hash_one((from.boot, from.template, activity));
         let [action, detail] = self.activities.get(&key).copied().unwrap_or_else(|| {
             let [action, detail] = &mut self.drafts;
             activity.fields(&mut |name, value| {
                 if is_about_the_action(name) { action.push(name, value) } else { detail.push(name, value) }
             });
+            if let Some(template) = from.template {
+                action.push("sealtrace.reconstructed", Value::Bool(true));
+                action.push("sealtrace.template", Value::Text(&template.to_string()));
+            }
             let sets = self.number_drafts(from.boot, rows);
             remember(&mut self.activities, key, sets)
         });
         [who, program, action, detail]
+    }
+
+    /// The number that matches with these steps share. It is drawn from those of the sets.
+    pub fn shape(&mut self, boot: u32, steps: &[StepRow], rows: &mut Rows) -> u32 {
+        let key = self.hasher.hash_one((boot, steps));
+        self.shapes.get(&key).copied().unwrap_or_else(|| {
+            self.sets_numbered += 1;
+            rows.add_shape(boot, self.sets_numbered, steps);
+            remember(&mut self.shapes, key, self.sets_numbered)
+        })
     }
 
     fn number_drafts(&mut self, boot: u32, rows: &mut Rows) -> [u32; 2] {

@@ -56,6 +56,7 @@ def _overview(log: Log, manifest: manifests.Manifest, indexed: LogSummary) -> Im
         "id": log.id,
         "imported_at": iso_time(log.created_at * 1_000_000) or "",
         "events": indexed["events"],
+        "reconstructed": indexed["reconstructed"],
         "unparsed": indexed["unparsed"],
         "duplicates": indexed["duplicates"],
         "files": [

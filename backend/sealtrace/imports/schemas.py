@@ -39,11 +39,15 @@ class UnparsedPage(TypedDict):
 
 
 class ImportSummary(TypedDict):
-    """`events` counts the new events, and `duplicates` those that were there already."""
+    """`events` counts the new events, and `duplicates` those that were there already.
+
+    `reconstructed` counts those of `events` that the matches of a reduced log stand for.
+    """
 
     id: str
     imported_at: str
     events: int
+    reconstructed: int
     unparsed: int
     duplicates: int
     files: list[ImportedFile]

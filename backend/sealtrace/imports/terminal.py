@@ -33,6 +33,8 @@ def print_report(report: ImportReport, *, whole: bool) -> None:
         f"{counted(report['duplicates'], 'duplicate')}, "
         f"{counted(report['unparsed'], 'unparsed line')}"
     )
+    if reconstructed := report["reconstructed"]:
+        print_line(f"Of these events, {reconstructed:,} are reconstructed from templates.")
     if report["first"] and report["last"]:
         print_line(f"From {_time(report['first'])} to {_time(report['last'])} UTC")
     for file in section("Files", report["files"]):

@@ -7,6 +7,7 @@ from sealtrace.errors import explain
 from sealtrace.folder import DataFolder
 from sealtrace.index import indexing
 from sealtrace.index.database import Cursor
+from sealtrace.index.omissions import omission_warnings
 from sealtrace.index.service import catch_up, name_logs
 from sealtrace.ledger import service as ledger
 from sealtrace.ledger.entries import JSON
@@ -24,7 +25,7 @@ def asking(folder: DataFolder, *, graph: bool) -> Iterator[tuple[Cursor, list[st
             "run `sealtrace verify`, and `sealtrace reindex` once it is restored."
         )
     with folder.index.cursor() as cursor:
-        yield cursor, warnings
+        yield cursor, warnings + omission_warnings(folder, cursor)
 
 
 def note_question(folder: DataFolder, kind: str, /, **details: JSON) -> list[str]:

@@ -51,9 +51,10 @@ def blind_spots(logged: set[str]) -> list[BlindSpot]:
         if not lack.kinds <= logged
     ]
     if "io_uring" in logged:
+        source = "the probe" if "probe" in logged else "Linux Audit"
         spots.append(
             BlindSpot(
-                message="A process used io_uring, whose reads and writes Linux Audit does not log.",
+                message=f"A process used io_uring, whose reads and writes {source} does not log.",
                 remedy="The sysctl kernel.io_uring_disabled=2 turns it off, from Linux 6.6.",
                 rules=[],
             )

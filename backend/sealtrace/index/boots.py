@@ -33,8 +33,17 @@ def read_boots(cursor: Cursor) -> list[BootCounts]:
 
 
 def logged_calls(boots: Iterable[BootCounts]) -> set[str]:
-    """The kinds of call that any of the boots logged: `Coverage` in the graph crate."""
-    return {kind for boot in boots for kind, seen in boot.counts["coverage"].items() if seen}
+    """The kinds of call that any of the boots logged: `Coverage` in the graph crate.
+
+    The probe logs them all, whether or not any was made, and adds the kind "probe".
+    """
+    logged: set[str] = set()
+    for boot in boots:
+        coverage = boot.counts["coverage"]
+        logged.update(kind for kind, seen in coverage.items() if seen)
+        if boot.counts["from_probe"]:
+            logged.update(coverage.keys() - {"io_uring"}, ["probe"])
+    return logged
 
 
 def iso_millis(millis: int) -> str:

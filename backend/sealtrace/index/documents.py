@@ -8,9 +8,12 @@ from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
 from sealtrace.index.database import numbers, packed
 
-#: What `render` and `cited_records` need of a row of `events`.
+#: The iteration and step of a reconstructed event, the serial of an observed one, and `COLUMNS`.
+Row = tuple[Any, ...]
+
+#: Both `events` and `reconstructed` have these.
 COLUMNS = (
-    "events.time, events.serial, events.log, events.record, events.more_records,"
+    "events.time, events.log, events.record, events.more_records,"
     " events.process, events.object, events.second_object,"
     " (SELECT host FROM boots WHERE boots.boot = events.boot), events.detail"
 )
@@ -18,7 +21,7 @@ COLUMNS = (
 DERIVED_FIELDS = ["file.path", "sealtrace.new_path", "sealtrace.descriptor"]
 
 
-def render(folder: DataFolder, rows: Sequence[tuple[Any, ...]]) -> list[bytes | None]:
+def render(folder: DataFolder, rows: Sequence[Row]) -> list[bytes | None]:
     """Each row's nested ECS document in JSON, unless the evidence does not bear the row out."""
     if not rows:
         return []
@@ -30,11 +33,11 @@ def render(folder: DataFolder, rows: Sequence[tuple[Any, ...]]) -> list[bytes | 
         )
         derived = {(detail, field): value for detail, field, value in found.fetchall()}
     whole = [
-        (*row, *(derived.get((detail, field)) for field in DERIVED_FIELDS)) for *row, detail in rows
+        (*row, [derived.get((detail, field)) for field in DERIVED_FIELDS]) for *row, detail in rows
     ]
     return _engine.render_events(folder.evidence_path, list_logs(folder), whole)
 
 
-def cited_records(row: tuple[Any, ...]) -> list[tuple[int, int]]:
+def cited_records(row: Row) -> list[tuple[int, int]]:
     """The log number and index of each of an event's records."""
-    return _engine.cited_records(*row[2:5])
+    return _engine.cited_records(*row[3:6])

@@ -20,7 +20,12 @@ from sealtrace.progress import Progress
 #: So much work is done again after a crash, at most.
 SAVE_SECONDS = 300
 
-_FOLDED_TABLES = ("events", "nodes", "names", "ends", "closed_edges")
+_FOLDED_TABLES = (
+    *("events", "matches", "definitions", "deviations", "unexpanded"),
+    *("nodes", "names", "ends", "closed_edges"),
+)
+#: The indexer remembers these rows and does not make them again, so a rewind leaves them.
+_SHARED_TABLES = ("terms", "steps")
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,7 @@ def _writing(index: Index) -> Iterator[Cursor]:
 def _load(cursor: Cursor) -> _engine.Indexer:
     parts = cursor.execute("SELECT value FROM state").fetchall()
     indexer = _engine.Indexer([part for (part,) in parts])
-    for table in (*_FOLDED_TABLES, "terms", "unparsed", "open_edges"):
+    for table in (*_FOLDED_TABLES, *_SHARED_TABLES, "unparsed", "open_edges"):
         cursor.execute(f"DELETE FROM {table} WHERE round > ?", [indexer.rounds])
     cursor.execute("DELETE FROM boots WHERE boot > ?", [indexer.boots])
     return indexer
@@ -135,7 +140,7 @@ def _insert(cursor: Cursor, number: int, table: str, batch: _engine.Batch) -> No
 
 
 def _apply(cursor: Cursor, number: int, changes: _engine.IndexChanges) -> None:
-    for table in (*_FOLDED_TABLES, "terms", "open_edges"):
+    for table in (*_FOLDED_TABLES, *_SHARED_TABLES, "open_edges"):
         _delete(cursor, table, "boot", changes.dropped_boots)
     for boot, kept in changes.rewound_boots:
         for table in _FOLDED_TABLES:

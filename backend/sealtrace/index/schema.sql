@@ -66,13 +66,15 @@ CREATE TABLE unexpanded (
 );
 
 -- `source` is a position in the import's manifest.
-CREATE TABLE unparsed (log UINTEGER, source UINTEGER, line UBIGINT, record UBIGINT, round UINTEGER);
+CREATE TABLE unparsed (
+    log UINTEGER, source UINTEGER, line UBIGINT, record UBIGINT, is_binary BOOLEAN, round UINTEGER
+);
 
 -- A node has a further row each time that more is learnt of it.
 CREATE TABLE nodes (
     boot UINTEGER, id UBIGINT, kind VARCHAR, tick BIGINT, time BIGINT, variety VARCHAR,
     label VARCHAR, pid UINTEGER, executable VARCHAR, command VARCHAR, user_name VARCHAR,
-    remote VARCHAR, local VARCHAR, round UINTEGER
+    container VARCHAR, remote VARCHAR, local VARCHAR, round UINTEGER
 );
 CREATE TABLE names (
     boot UINTEGER, node UBIGINT, path VARCHAR, tick BIGINT, removed BOOLEAN, round UINTEGER
@@ -83,7 +85,7 @@ CREATE TABLE ends (boot UINTEGER, node UBIGINT, tick BIGINT, time BIGINT, round 
 CREATE TABLE closed_edges (
     boot UINTEGER, source UBIGINT, target UBIGINT, action VARCHAR, carries_data BOOLEAN,
     start_tick BIGINT, end_tick BIGINT, first_time BIGINT, last_time BIGINT,
-    witness BIGINT, count UINTEGER, inferred BOOLEAN, round UINTEGER
+    witness BIGINT, count UINTEGER, inferred BOOLEAN, reconstructed BOOLEAN, round UINTEGER
 );
 -- Edges that later events may extend. They are replaced when the graph is asked for.
 CREATE TABLE open_edges AS FROM closed_edges;

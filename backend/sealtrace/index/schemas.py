@@ -47,6 +47,7 @@ class LogSummary(TypedDict):
     """What one log added. `duplicates` counts its events that were in the index already."""
 
     events: int
+    reconstructed: int
     duplicates: int
     unparsed: int
     first: str | None

@@ -9,6 +9,7 @@ from sealtrace.evidence.models import Log
 from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
 from sealtrace.index import indexing
+from sealtrace.index.boots import read_boots
 from sealtrace.index.indexing import Goal
 from sealtrace.index.position import Position
 from sealtrace.index.schemas import Lag, Reindexed
@@ -98,7 +99,7 @@ def reindex(folder: DataFolder, *, skip_damaged: bool = False) -> Reindexed:
             )
         indexing.save(fresh)
         with fresh.cursor() as cursor:
-            ((events,),) = cursor.execute("SELECT count(*) FROM events").fetchall()
+            events = sum(boot.counts["events"] for boot in read_boots(cursor))
         blocks = sum(reach.blocks for reach in indexing.position(fresh).logs.values())
         with index.writing:
             index.replace_by(fresh)

@@ -9,6 +9,7 @@ from sealtrace.folder import DataFolder
 from sealtrace.index.blind_spots import blind_spots
 from sealtrace.index.boots import BootCounts, iso_millis, logged_calls, read_boots
 from sealtrace.index.database import Cursor, numbers, packed
+from sealtrace.index.omissions import UNEXPANDED_REMEDY, unexpanded
 from sealtrace.index.schemas import BlindSpot, Boot, HostSummary, LogSummary, UnparsedLine
 from sealtrace.text import lossless
 
@@ -33,12 +34,17 @@ def summary(folder: DataFolder, log_id: str) -> LogSummary:
                 name=name,
                 events=sum(share["events"] for _, share in pairs),
                 boots=[_boot(boot, reused_pids.get(boot.number, 0)) for boot in boots],
-                blind_spots=blind_spots(logged_calls(boots)) + _unnamed(name, every_boot),
+                blind_spots=[
+                    *_unexpanded(boots),
+                    *blind_spots(logged_calls(boots)),
+                    *_unnamed(name, every_boot),
+                ],
             )
         )
     shares = [share for _, share in found]
     return LogSummary(
         events=sum(share["events"] for share in shares),
+        reconstructed=sum(share["reconstructed"] for share in shares),
         duplicates=sum(share["duplicates"] for share in shares),
         unparsed=unparsed,
         first=iso_millis(min(share["first"] for share in shares)) if shares else None,
@@ -65,6 +71,12 @@ def unparsed_lines(folder: DataFolder, log_id: str, offset: int, limit: int) -> 
         UnparsedLine(path=sources[source]["path"], line=line, text=lossless(text))
         for (source, line, _), text in zip(rows, texts, strict=True)
     ]
+
+
+def _unexpanded(boots: list[BootCounts]) -> list[BlindSpot]:
+    if matches := sum(boot.counts["unexpanded"] for boot in boots):
+        return [BlindSpot(message=unexpanded(matches), remedy=UNEXPANDED_REMEDY, rules=[])]
+    return []
 
 
 def _unnamed(host: str, every_boot: list[BootCounts]) -> list[BlindSpot]:

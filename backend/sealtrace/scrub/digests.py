@@ -30,18 +30,28 @@ def _all_but(table: str, *columns: str) -> str:
 
 
 _SETS = ("who", "program", "action", "detail")
-_EVENTS = f"""
-    WITH sets AS (SELECT set_id, sum({_hashed("field, value")}) AS terms FROM terms GROUP BY set_id)
-    SELECT events.* EXCLUDE (round, {", ".join(_SETS)}),
-        {", ".join(f"{name}_set.terms AS {name}" for name in _SETS)}
-    FROM events
-    {" ".join(f"LEFT JOIN sets {name}_set ON {name}_set.set_id = {name}" for name in _SETS)}
-"""
+
+
+def _with_terms(table: str) -> str:
+    return f"""
+        WITH sets AS (SELECT set_id, sum({_hashed("field, value")}) AS terms FROM terms GROUP BY 1)
+        SELECT {table}.* EXCLUDE (round, {", ".join(_SETS)}),
+            {", ".join(f"{name}_set.terms AS {name}" for name in _SETS)}
+        FROM {table}
+        {" ".join(f"LEFT JOIN sets {name}_set ON {name}_set.set_id = {name}" for name in _SETS)}
+    """
+
+
 _BOOTS = """SELECT boot, is_kernel, regexp_replace(counts, '"number":[0-9]+', '') FROM boots"""
 
 #: For each table, its rows with a `boot`, and their time in milliseconds.
 _TABLES = {
-    "events": (_EVENTS, "time"),
+    "events": (_with_terms("events"), "time"),
+    "matches": (_all_but("matches", "shape"), "time"),
+    "steps": (_with_terms("reconstructed"), "time"),
+    "definitions": (_all_but("definitions"), "NULL"),
+    "deviations": (_all_but("deviations"), "time"),
+    "unexpanded": (_all_but("unexpanded"), "time"),
     "nodes": (_all_but("nodes"), "time"),
     "names": (_all_but("names"), "tick // 1000000"),
     "ends": (_all_but("ends"), "time"),

@@ -1,7 +1,7 @@
-"""The fields that DuckDB keeps in columns of `events`. All others are rows of `terms`."""
+"""The fields that DuckDB keeps in columns. All others are rows of `terms`."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sealtrace.search.query.tree import Pattern, Scale
 
@@ -18,6 +18,8 @@ class Column:
     #: The scale on which `stored` can be compared as it is.
     scale: Scale | None
     hex_form: str | None = None
+    #: SQL for the end of a range of values that begins at `stored`.
+    stored_end: str | None = None
 
     def may_show(self, pattern: Pattern) -> bool:
         return set("".join(pattern).lower()) <= set(self.alphabet)
@@ -31,7 +33,7 @@ class Column:
 
 
 def record_of(event_id: Pattern) -> int | None:
-    found = re.fullmatch("[0-9a-f]+-([0-9]{1,18})", "*".join(event_id))
+    found = re.fullmatch("[0-9a-f]+-([0-9]{1,18})(-[-0-9*]*)?", "*".join(event_id))
     return int(found[1]) if found else None
 
 
@@ -49,28 +51,46 @@ def _hex(field: str, column: str, form: str) -> Column:
     return Column(field, stored, f"printf('{form}', {stored})", _HEX_DIGITS, Scale.HEX, form)
 
 
-TIMESTAMP = Column(
-    "@timestamp",
-    "events.time",
-    "strftime(epoch_ms(events.time), '%Y-%m-%dT%H:%M:%S.%gZ')",
-    f"{_DIGITS}-t:.z",
-    Scale.TIME,
-)
+def _time(field: str, column: str) -> Column:
+    text = f"strftime(epoch_ms(events.{column}), '%Y-%m-%dT%H:%M:%S.%gZ')"
+    return Column(field, f"events.{column}", text, f"{_DIGITS}-t:.z", Scale.TIME)
+
+
+TIMESTAMP = _time("@timestamp", "time")
 EVENT_ID = Column(
     "event.id", "events.record", "log_prefix || '-' || events.record", f"{_HEX_DIGITS}-", None
 )
 #: Any other column may be NULL, with the field's value among the terms instead.
 NEVER_TERMS = (TIMESTAMP.field, EVENT_ID.field)
 
-COLUMNS = (
+_SHARED = (
+    _number("process.pid", "pid"),
+    _number("process.parent.pid", "ppid"),
+    _number("process.thread.id", "tid"),
+    _number("auditd.data.exit", "exit"),
+    *(_hex(f"auditd.data.{name}", name, "%x") for name in ("a0", "a2")),
+    _hex("process.entity_id", "process", "%016x"),
+    *(_hex("sealtrace.node", name, "%016x") for name in ("process", "object", "second_object")),
+)
+OBSERVED_COLUMNS = (
     TIMESTAMP,
     EVENT_ID,
     _number("event.sequence", "serial"),
     _number("auditd.sequence", "serial"),
-    _number("process.pid", "pid"),
-    _number("process.parent.pid", "ppid"),
-    _number("auditd.data.exit", "exit"),
-    *(_hex(f"auditd.data.{name}", name, "%x") for name in ("a0", "a1", "a2", "a3")),
-    _hex("process.entity_id", "process", "%016x"),
-    *(_hex("sealtrace.node", name, "%016x") for name in ("process", "object", "second_object")),
+    _number("event.duration", "duration"),
+    *(_hex(f"auditd.data.{name}", name, "%x") for name in ("a1", "a3")),
+    *_SHARED,
 )
+RECONSTRUCTED_COLUMNS = (
+    replace(TIMESTAMP, stored_end="events.end_time"),
+    replace(EVENT_ID, text="concat_ws('-', log_prefix, events.record, iteration, step)"),
+    _time("event.start", "time"),
+    _time("event.end", "end_time"),
+    *_SHARED,
+)
+#: The fields that a query may name without a warning, whatever is indexed.
+KNOWN_FIELDS = {
+    *(column.field for column in OBSERVED_COLUMNS + RECONSTRUCTED_COLUMNS),
+    "sealtrace.reconstructed",
+    "sealtrace.template",
+}

@@ -6,21 +6,29 @@ import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from sealtrace.cli import output
 from sealtrace.cli.command import Command
 from sealtrace.folder import DataFolder
 from sealtrace.search.paging import Page
 from sealtrace.search.query.parser import check_length
-from sealtrace.search.schemas import DEFAULT_LIMIT, MAX_PAGE_SIZE, EventCount, EventPage
-from sealtrace.search.table import print_events
+from sealtrace.search.schemas import (
+    DEFAULT_BUCKETS,
+    DEFAULT_LIMIT,
+    MAX_PAGE_SIZE,
+    EventCount,
+    EventPage,
+    Histogram,
+)
+from sealtrace.search.table import print_events, print_histogram
 
 if TYPE_CHECKING:
     from sealtrace.cli.client import Client
 
-#: A count, or pages that are fetched as they are shown.
-Found = int | Iterator[Page]
+#: A count, a histogram, or pages that are fetched as they are shown.
+Found = int | Histogram | Iterator[Page]
+Counted = TypeVar("Counted", bound=EventCount)
 
 
 class Search(Command[Found]):
@@ -46,20 +54,28 @@ class Search(Command[Found]):
             default=DEFAULT_LIMIT,
             help="show the oldest N events; 0 is all (default: %(default)s)",
         )
-        parser.add_argument("--count", action="store_true", help="only count the events")
+        instead = parser.add_mutually_exclusive_group()
+        instead.add_argument("--count", action="store_true", help="only count the events")
+        instead.add_argument("--histogram", action="store_true", help="count the events over time")
 
     def run_here(self, folder: DataFolder) -> Found:
         from sealtrace.search import service
 
         criteria = service.Criteria(self._query(), self.args.start, self.args.end)
         if self.args.count:
-            return _count(service.count_events(folder, criteria))
+            return _warned(service.count_events(folder, criteria))["count"]
+        if self.args.histogram:
+            return _warned(service.count_over_time(folder, criteria, DEFAULT_BUCKETS))
         return self._pages(lambda size, after: service.find_events(folder, criteria, size, after))
 
     def run_remote(self, client: Client) -> Found:
         criteria = {"query": self._query(), "from": self.args.start, "to": self.args.end}
         if self.args.count:
-            return _count(client.get("events/count", criteria))
+            counted: EventCount = client.get("events/count", criteria)
+            return _warned(counted)["count"]
+        if self.args.histogram:
+            histogram: Histogram = client.get("events/histogram", criteria)
+            return _warned(histogram)
 
         def fetch(size: int, after: str | None) -> Page:
             page: EventPage = client.get("events", {**criteria, "limit": size, "after": after})
@@ -71,12 +87,16 @@ class Search(Command[Found]):
     def show(self, result: Found) -> None:
         if isinstance(result, int):
             output.print_line(str(result))
+        elif isinstance(result, dict):
+            print_histogram(result)
         else:
             print_events(result)
 
     def show_json(self, result: Found) -> None:
         if isinstance(result, int):
             return output.print_json({"count": result})
+        if isinstance(result, dict):
+            return output.print_json({key: it for key, it in result.items() if key != "warnings"})
         for page in result:
             sys.stdout.buffer.writelines(_ascii(document) + b"\n" for document in page.documents)
         return None
@@ -117,10 +137,10 @@ def _limit(text: str) -> int:
     return int(text)
 
 
-def _count(result: EventCount) -> int:
+def _warned(result: Counted) -> Counted:
     for warning in result["warnings"]:
         output.warn(warning)
-    return result["count"]
+    return result
 
 
 def _compact(document: object) -> bytes:

@@ -7,11 +7,14 @@ from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanReadEvidence
 from sealtrace.search import service
 from sealtrace.search.schemas import (
+    DEFAULT_BUCKETS,
     DEFAULT_LIMIT,
+    MAX_BUCKETS,
     MAX_PAGE_SIZE,
     EventCount,
     EventDetail,
     EventPage,
+    Histogram,
 )
 
 router = APIRouter(tags=["events"])
@@ -51,6 +54,19 @@ def search_events(
 def count_events(folder: Folder, _: CanReadEvidence, criteria: Criteria) -> EventCount:
     """How many events match."""
     return service.count_events(folder, criteria)
+
+
+@router.get("/events/histogram")
+def count_events_over_time(
+    folder: Folder,
+    _: CanReadEvidence,
+    criteria: Criteria,
+    buckets: Annotated[
+        int, Query(ge=1, le=MAX_BUCKETS, description="At most so many.")
+    ] = DEFAULT_BUCKETS,
+) -> Histogram:
+    """How many events match in each period, with the reconstructed ones apart."""
+    return service.count_over_time(folder, criteria, buckets)
 
 
 @router.get("/events/{event_id}")

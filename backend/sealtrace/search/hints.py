@@ -30,6 +30,10 @@ def warnings_for(query: Query, known: Collection[str]) -> list[str]:
             warnings.update(dict.fromkeys(_misread_word(clause.pattern[0], known)))
         elif not clause.field.startswith("*") and not _is_known(clause.field, known):
             warnings[_unknown_field(clause.field.removesuffix(".*"), known)] = None
+        elif clause == Matches("sealtrace.reconstructed", ("false",)):
+            warnings["Observed events lack this field; write not sealtrace.reconstructed:true."] = (
+                None
+            )
         elif isinstance(clause, Matches) and clause.field.endswith(".name"):
             # Other values, such as command lines, hold these symbols for good reasons.
             words = "*".join(clause.pattern).split(" ")

@@ -14,6 +14,9 @@ class SortKey(NamedTuple):
     tick: int
     log: int
     record: int
+    #: Within a match.
+    iteration: int = 0
+    step: int = 0
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Bookmark:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        if not re.fullmatch(r"-?[0-9]{1,19}(\.-?[0-9]{1,19}){5}", text):
+        if not re.fullmatch(r"-?[0-9]{1,19}(\.-?[0-9]{1,19}){7}", text):
             raise BadInput("`after` is not valid; pass the `next` of the previous page unchanged.")
         *after, total, now = map(int, text.split("."))
         return cls(SortKey(*after), total, now)

@@ -6,6 +6,8 @@ from sealtrace.evidence.schemas import Citation
 
 DEFAULT_LIMIT = 100
 MAX_PAGE_SIZE = 5000
+DEFAULT_BUCKETS = 60
+MAX_BUCKETS = 1000
 
 #: A nested ECS document.
 Event = dict[str, Any]
@@ -25,7 +27,24 @@ class EventCount(TypedDict):
     warnings: list[str]
 
 
+class Bucket(TypedDict):
+    start: str
+    observed: int
+    reconstructed: int
+
+
+class Histogram(EventCount):
+    """Buckets of one width, oldest first and empty ones too. They add up to `count`."""
+
+    bucket_millis: int
+    buckets: list[Bucket]
+
+
 class EventDetail(Citation):
-    """An event, the records that it was made from, and the seals of their blocks."""
+    """An event, the records that it was made from, and the seals of their blocks.
+
+    If `binary`, the sealed records are shown in hex, and `event.original` was decoded from them.
+    """
 
     event: Event
+    binary: bool

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from sealtrace import _engine
 from sealtrace.errors import BadInput, NotFound, StorageFailure
 from sealtrace.evidence.service import cite, list_logs
 from sealtrace.evidence.wording import counted
@@ -13,13 +14,13 @@ from sealtrace.folder import DataFolder
 from sealtrace.index.asking import asking, note_question
 from sealtrace.index.database import Cursor
 from sealtrace.index.documents import cited_records, render
-from sealtrace.search import repository
+from sealtrace.search import histogram, repository
 from sealtrace.search.hints import warnings_for
 from sealtrace.search.paging import Bookmark, Page
 from sealtrace.search.query.parser import parse
 from sealtrace.search.query.times import TIME_FORMS, time_span
 from sealtrace.search.query.tree import EVERYTHING, And, Bound, Matches, Query, Range, Scale
-from sealtrace.search.schemas import EventCount, EventDetail
+from sealtrace.search.schemas import EventCount, EventDetail, Histogram
 from sealtrace.search.sql import compile_query
 from sealtrace.text import display
 
@@ -38,10 +39,14 @@ class Criteria:
     start: str | None = None
     end: str | None = None
 
-    def parse(self, now: int) -> Query:
-        query = parse(self.query, now)
+    def period(self, now: int) -> tuple[int | None, int | None]:
         low = _period("from", self.start, now)[0] if self.start else None
         high = _period("to", self.end, now)[1] if self.end else None
+        return low, high
+
+    def parse(self, now: int) -> Query:
+        query = parse(self.query, now)
+        low, high = self.period(now)
         if low is None and high is None:
             return query
         if low is not None and high is not None and low > high:
@@ -56,6 +61,21 @@ def count_events(folder: DataFolder, criteria: Criteria) -> EventCount:
     with _searching(folder) as (cursor, lacks):
         count = repository.count(cursor, compile_query(query))
         return {"count": count, "warnings": lacks + _hints(cursor, query) + unrecorded}
+
+
+def count_over_time(folder: DataFolder, criteria: Criteria, most_buckets: int) -> Histogram:
+    now = _now()
+    query = criteria.parse(now)
+    unrecorded = _note(folder, criteria)
+    with _searching(folder) as (cursor, lacks):
+        low, high = criteria.period(now)
+        width, buckets = histogram.buckets(cursor, compile_query(query), low, high, most_buckets)
+        return {
+            "count": sum(bucket["observed"] + bucket["reconstructed"] for bucket in buckets),
+            "bucket_millis": width,
+            "buckets": buckets,
+            "warnings": lacks + _hints(cursor, query) + unrecorded,
+        }
 
 
 def find_events(
@@ -97,12 +117,16 @@ def get_event(folder: DataFolder, event_id: str) -> EventDetail:
     _, row = found[0]
     if not (document := render(folder, [row])[0]):
         raise StorageFailure(f"The event cannot be shown, as {_UNREADABLE}.")
-    detail = EventDetail(event=json.loads(document), records=[], seals=[])
+    detail = EventDetail(event=json.loads(document), records=[], seals=[], binary=False)
     # An event that was split between two imports cites both logs.
     cited = cited_records(row)
     for log in list_logs(folder):
         if indexes := [index for number, index in cited if number == log.number]:
-            citation = cite(folder, log.id, indexes)
+            binary = dict(_engine.binary_records(folder.evidence_path, log, indexes))
+            citation = cite(folder, log.id, [*indexes, *binary])
+            for record in citation["records"]:
+                if spelt_out := binary.get(record["record"]):
+                    record["text"], detail["binary"] = spelt_out.decode(), True
             detail["records"] += citation["records"]
             detail["seals"] += citation["seals"]
     return detail

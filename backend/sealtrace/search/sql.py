@@ -8,9 +8,18 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 from sealtrace.errors import BadInput
-from sealtrace.search.columns import COLUMNS, EVENT_ID, NEVER_TERMS, Column, record_of
+from sealtrace.search.columns import (
+    EVENT_ID,
+    NEVER_TERMS,
+    OBSERVED_COLUMNS,
+    RECONSTRUCTED_COLUMNS,
+    Column,
+    record_of,
+)
+from sealtrace.search.instances import cuts_for
 from sealtrace.search.query.parser import MAX_CLAUSES
 from sealtrace.search.query.tree import (
     And,
@@ -38,12 +47,23 @@ Parameter = str | int
 
 
 @dataclass(frozen=True)
-class Selection:
-    """The matching events are `SELECT ... FROM {source} WHERE {condition}`."""
+class Part:
+    """The matching rows are `SELECT ... FROM {source} WHERE {condition}`."""
 
     source: str
     condition: str
     parameters: tuple[Parameter, ...]
+    is_reconstructed: bool
+
+    @property
+    def count(self) -> str:
+        """SQL for the number of events that some rows stand for."""
+        return "coalesce(sum(until - iteration), 0)" if self.is_reconstructed else "count(*)"
+
+
+class Selection(NamedTuple):
+    observed: Part
+    reconstructed: Part
 
 
 @dataclass(frozen=True)
@@ -60,13 +80,15 @@ Test = str | Equals
 
 
 def compile_query(query: Query) -> Selection:
-    compiler = _Compiler()
-    condition = compiler.condition(query)
-    return Selection(compiler.source(), condition, tuple(compiler.parameters))
+    return Selection(
+        _Compiler("events", OBSERVED_COLUMNS).part(query),
+        _Compiler(cuts_for(query).rows(), RECONSTRUCTED_COLUMNS).part(query),
+    )
 
 
 class _Compiler:
-    def __init__(self) -> None:
+    def __init__(self, rows: str, columns: tuple[Column, ...]) -> None:
+        self.rows, self.columns = rows, columns
         self.parameters: dict[Parameter, str] = {}
         #: For each test of a row of `terms`, the name of the flag that holds its outcome.
         self.flags: dict[str, str] = {}
@@ -75,6 +97,10 @@ class _Compiler:
         self.column_test_count = 0
         self.reads_addresses = False
         self.reads_event_ids = False
+
+    def part(self, query: Query) -> Part:
+        condition, is_reconstructed = self.condition(query), self.columns is RECONSTRUCTED_COLUMNS
+        return Part(self.source(), condition, tuple(self.parameters), is_reconstructed)
 
     def bind(self, value: Parameter) -> str:
         return self.parameters.setdefault(value, f"${len(self.parameters) + 1}")
@@ -94,7 +120,8 @@ class _Compiler:
                 for flag in self.flags.values()
             )
         hits = f"WITH hits AS MATERIALIZED ({self.hits()})" if self.flags else ""
-        return f"({hits} SELECT {', '.join(extras)} FROM events {' '.join(joins)}) AS events"
+        rows = f"{self.rows} AS events {' '.join(joins)}"
+        return f"({hits} SELECT {', '.join(extras)} FROM {rows}) AS events"
 
     def hits(self) -> str:
         terms = "terms"
@@ -154,14 +181,14 @@ class _Compiler:
     def column_tests(self, clause: Clause) -> list[Test]:
         tests: list[Test]
         if isinstance(clause, Contains):
-            columns = [column for column in COLUMNS if column.may_show(clause.pattern)]
+            columns = [column for column in self.columns if column.may_show(clause.pattern)]
             self.word_columns.update(dict.fromkeys(columns))
             # Without the `s` flag, a wildcard stays within one line, and so within one value.
             tests = [self.contains("column_lines", clause.pattern, "i")] if columns else []
         else:
-            columns = [column for column in COLUMNS if names_field(clause.field, column.field)]
+            columns = [each for each in self.columns if names_field(clause.field, each.field)]
             tests = [test for column in columns if (test := self.column_test(clause, column))]
-        self.reads_event_ids |= EVENT_ID in columns
+        self.reads_event_ids |= any(column.field == EVENT_ID.field for column in columns)
         self.column_test_count += len(tests)
         if self.column_test_count > MAX_COLUMN_TESTS:
             raise BadInput(
@@ -175,7 +202,7 @@ class _Compiler:
             case Exists():
                 return f"{column.stored} IS NOT NULL"
             case Matches(_, pattern) if column.may_show(pattern):
-                if column is EVENT_ID and (record := record_of(pattern)) is not None:
+                if column.field == EVENT_ID.field and (record := record_of(pattern)) is not None:
                     # The record alone rules out nearly every row, before any id is spelt out.
                     test = self.matches(column.text, pattern)
                     return f"({column.stored} = {self.bind(record)} AND {test})"
@@ -183,7 +210,7 @@ class _Compiler:
                     return Equals(column.stored, f"{self.bind(number)}::UBIGINT")
                 return self.matches(column.text, pattern)
             case Range(_, scale) if scale is column.scale:
-                return self.within(column.stored, clause)
+                return self.within(column.stored, clause, column.stored_end)
             case Range(_, scale) if scale is not Scale.ADDRESS:
                 return self.within(on_scale(column.text, scale), clause)
         return None
@@ -197,12 +224,13 @@ class _Compiler:
     def contains(self, text: str, pattern: Pattern, options: str) -> str:
         return f"regexp_matches({text}, {self.bind(_regex(pattern))}, '{options}')"
 
-    def within(self, value: str, span: Range) -> Test:
-        if span.low and span.low == span.high and span.low.inclusive:
+    def within(self, value: str, span: Range, end: str | None = None) -> Test:
+        """With an `end`, it is enough that some of the range from `value` to it is within."""
+        if not end and span.low and span.low == span.high and span.low.inclusive:
             return Equals(value, self.bound(span.low, span.scale))
         tests = [
-            f"{value} {operator}{'=' * bound.inclusive} {self.bound(bound, span.scale)}"
-            for operator, bound in ((">", span.low), ("<", span.high))
+            f"{side} {operator}{'=' * bound.inclusive} {self.bound(bound, span.scale)}"
+            for side, operator, bound in ((end or value, ">", span.low), (value, "<", span.high))
             if bound
         ]
         return f"({' AND '.join(tests)})"

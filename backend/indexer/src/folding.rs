@@ -1,0 +1,192 @@
+//! Folds one event, or one match, into its boot's counts, the graph and the rows.
+//!
+//! A match's row waits until its last serial is passed or the round ends, since a full log of the same boot may
+//! hold its events too. If such a log comes later, the planner goes back to before the match.
+
+use sealtrace_events::ecs::{Activity, Actor};
+use sealtrace_events::probe::Thread;
+use sealtrace_events::reduced::{DEVIATION, Deviation, MATCH, TEMPLATE, TemplateId};
+use sealtrace_events::{Event, Joined, Piece, Record, Stamp};
+use sealtrace_graph::{Builder, Touched};
+
+use crate::citation::Origin;
+use crate::fold::Workshop;
+use crate::hidden::Stretch;
+use crate::matched::Matched;
+use crate::rows::StepRow;
+use crate::stream::{Boot, StreamKey};
+use crate::terms::{Provenance, Sets};
+
+pub struct Folding<'a, 'w> {
+    pub key: &'a StreamKey,
+    pub boot: &'a mut Boot,
+    pub builder: &'a mut Builder,
+    pub waiting: &'a mut Vec<Matched>,
+    pub workshop: &'a mut Workshop<'w>,
+}
+
+impl Folding<'_, '_> {
+    pub fn joined(&mut self, Joined { pieces, copies }: Joined<'_, Origin>) {
+        let Piece { order, millis, origin, .. } = pieces[0];
+        self.finish_matches(order);
+        if self.boot.pass(order, origin.serial, self.key.own_serials) {
+            self.builder.gap();
+        }
+        let is_of_reduction = |piece: &Piece<'_, Origin>| piece.record.is(MATCH) || piece.record.is(TEMPLATE);
+        let (mut copies, mut events) = (copies, 1);
+        if self.key.own_serials || !pieces.iter().any(is_of_reduction) {
+            self.observed(pieces);
+        } else {
+            self.learn(pieces);
+            let has_call = pieces.iter().any(|piece| piece.record.is("SYSCALL"));
+            let matches = pieces.iter().filter(|piece| piece.record.is(MATCH));
+            let sizes: Vec<_> = matches.filter_map(|own| self.matched(own, pieces, has_call)).collect();
+            // Each further version of the event was counted as it was compared with the first.
+            let compared = (sizes.len() + usize::from(has_call)).saturating_sub(1);
+            copies = copies.get(compared..).unwrap_or_default();
+            if let (Some(&size), false) = (sizes.first(), has_call) {
+                events = size;
+            } else {
+                let is_left_out = |record: &Record<'_>| record.is(TEMPLATE) || (has_call && record.is(MATCH));
+                let rest: Vec<_> =
+                    pieces.iter().filter(|piece| !is_left_out(&piece.record)).copied().collect();
+                self.observed(if rest.is_empty() { pieces } else { &rest });
+            }
+        }
+        for source in copies {
+            self.boot.share((source >> 32) as u32, millis).duplicates += events;
+        }
+    }
+
+    fn observed(&mut self, pieces: &[Piece<'_, Origin>]) {
+        let Piece { order, millis, origin, .. } = pieces[0];
+        self.boot.count(origin.log, millis..=millis, 1);
+        let records: Vec<Record<'_>> = pieces.iter().map(|piece| piece.record).collect();
+        let event = Event::new(Stamp { millis, serial: origin.serial }, &records);
+        let thread = Thread::of(&event);
+        self.boot.from_probe |= thread.is_some();
+        if let Some(call) = &event.call
+            && let Some(at) = self.rival((call.pid, thread.map(|thread| thread.tid)), origin.log)
+            && self.waiting[at].yield_to(order, call)
+        {
+            self.boot.share(self.waiting[at].log(), millis).duplicates += 1;
+            self.reveal(at, origin.serial);
+        }
+        let touched = self.builder.apply(&event);
+        let sets = self.sets(&event, &touched, origin.log, None);
+        let (boot, rows) = (self.boot.number, &mut self.workshop.rows);
+        rows.add_event(boot, &event, thread, &touched, sets, pieces.iter().map(|piece| piece.origin));
+        if let Some(deviation) = event.record(DEVIATION).and_then(Deviation::parse) {
+            rows.add_deviation(boot, &event, thread, touched.tick, origin, deviation);
+        }
+    }
+
+    fn learn(&mut self, pieces: &[Piece<'_, Origin>]) {
+        let (boot, rows) = (self.boot.number, &mut self.workshop.rows);
+        let definitions = pieces.iter().filter(|piece| piece.record.is(TEMPLATE));
+        self.boot.definitions.learn(definitions.map(|piece| (piece.record, piece.origin)), |id, text| {
+            rows.add_definition(boot, id, text);
+        });
+    }
+
+    /// How many events the match stands for, unless it cannot be expanded.
+    fn matched(
+        &mut self,
+        own: &Piece<'_, Origin>,
+        pieces: &[Piece<'_, Origin>],
+        is_seen: bool,
+    ) -> Option<u64> {
+        let Piece { order, millis, origin, .. } = *own;
+        let read = Matched::read(own, pieces, &self.boot.definitions).filter(|_| self.boot.hidden.has_room());
+        let Some(mut matched) = read else {
+            self.boot.unexpanded += 1;
+            let template = own.record.value("template").and_then(|id| TemplateId::parse(id.bytes));
+            self.workshop.rows.add_unexpanded(self.boot.number, millis, origin, template);
+            return None;
+        };
+        self.boot.from_probe |= matched.thread.1.is_some();
+        let events = matched.all_events();
+        // The same events, reduced in another way.
+        if let Some(at) = self.rival(matched.thread, origin.log) {
+            self.reveal(at, origin.serial);
+            let earlier = &mut self.waiting[at];
+            let unseen = earlier.all_events().saturating_sub(earlier.echoed).min(earlier.last + 1 - order);
+            let shared = if matched.last <= earlier.last { events } else { unseen.min(events - 1) };
+            earlier.echoed += shared;
+            self.boot.share(origin.log, millis).duplicates += shared;
+            if shared == events {
+                return Some(events);
+            }
+            matched.yield_first(shared);
+        }
+        if matched.last > order {
+            let (last, others) = (matched.last, events.saturating_sub(matched.echoed.max(1) + 1));
+            let is_live = self.is_live(origin.log);
+            self.boot.hidden.add(Stretch { last, others, log: origin.log, is_live, is_shared: is_seen });
+        }
+        // Where the first event was observed, the rest most likely were, and the graph needs only what is left.
+        if !is_seen {
+            matched.apply(self.builder);
+        }
+        self.waiting.push(matched);
+        Some(events)
+    }
+
+    /// The waiting match of a thread, whose events this log may hold too. An agent sends nothing twice.
+    #[inline]
+    fn rival(&self, thread: (Option<u32>, Option<u32>), log: u32) -> Option<usize> {
+        let is_rival =
+            |matched: &Matched| matched.thread == thread && (matched.log() != log || !self.is_live(log));
+        self.waiting.iter().rposition(is_rival)
+    }
+
+    fn is_live(&self, log: u32) -> bool {
+        self.workshop.catalog.log(log).is_ok_and(|log| log.is_live())
+    }
+
+    /// The serial that was just passed is one of a waiting match's.
+    fn reveal(&mut self, at: usize, serial: u32) {
+        let matched = &self.waiting[at];
+        if serial != matched.stamp.serial && !self.boot.hidden.reveal(matched.last) {
+            self.boot.missing_serials += 1;
+            self.builder.gap();
+        }
+    }
+
+    /// Makes the rows of the matches that end before this order.
+    #[inline]
+    pub fn finish_matches(&mut self, order: u64) {
+        while let Some(at) = self.waiting.iter().position(|matched| matched.last < order) {
+            let matched = self.waiting.remove(at);
+            self.finish(matched);
+        }
+    }
+
+    fn finish(&mut self, mut matched: Matched) {
+        let events = matched.own_events();
+        if events == 0 {
+            return;
+        }
+        if matched.touched.is_empty() {
+            matched.apply(self.builder);
+        }
+        self.boot.count(matched.log(), matched.stamp.millis..=matched.end, events).reconstructed += events;
+        let step_rows = matched.steps.iter().zip(&matched.touched).map(|(step, touched)| {
+            let records = step.records();
+            let event = Event::new(matched.stamp, &records);
+            let sets = self.sets(&event, touched, matched.log(), Some(matched.template));
+            StepRow::new(&event, step.held, touched, sets)
+        });
+        let step_rows: Vec<_> = step_rows.collect();
+        let Workshop { terms, rows, .. } = self.workshop;
+        let shape = terms.shape(self.boot.number, &step_rows, rows);
+        rows.add_match(self.boot.number, &matched, shape);
+    }
+
+    #[inline]
+    fn sets(&mut self, event: &Event<'_>, touched: &Touched, log: u32, template: Option<TemplateId>) -> Sets {
+        let Workshop { catalog, terms, rows, .. } = self.workshop;
+        let from = Provenance { boot: self.boot.number, log, host: &self.key.host, template, catalog };
+        terms.sets(from, &Actor::of(event), &Activity::of(event, touched.derived()), rows)
+    }
+}
