@@ -146,6 +146,7 @@ impl<'a> Replay<'a> {
                 let is_text = [Kind::LINE, Kind::LINE_PART, Kind::DOCUMENT].contains(&kind);
                 let Some((_, source)) = log.source_of(record)?.filter(|_| is_text) else { continue };
                 let continues = std::mem::replace(&mut is_within_line, kind == Kind::LINE_PART);
+                let is_cut = !matches!(bytes.last(), Some(b'\n' | b'\r'));
                 let as_written = || Line::parse(bytes.strip_suffix(b"\n").unwrap_or(bytes));
                 visit(match unwrap(bytes, &source.clock) {
                     _ if is_within_line => Text::Part(bytes),
@@ -153,9 +154,7 @@ impl<'a> Replay<'a> {
                     Unwrapped::Unparsed => Text::Unparsed(bytes),
                     Unwrapped::Filler => Text::Plain(bytes),
                     // A last line that was cut is read without its last value.
-                    Unwrapped::Line(line)
-                        if as_written().is_some_and(|it| it == line || !bytes.ends_with(b"\n")) =>
-                    {
+                    Unwrapped::Line(line) if as_written().is_some_and(|it| it == line || is_cut) => {
                         Text::Plain(bytes)
                     }
                     _ => Text::Converted,

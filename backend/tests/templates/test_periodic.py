@@ -67,8 +67,10 @@ def test_the_attack_stays_observed_in_a_far_smaller_log(
     assert local_cli.json("search", "--count") == {"count": 30_126}
     observed = local_cli.json("search", "not sealtrace.reconstructed:true", "--count")
     assert observed["count"] == trial["records"] - trial["matches"]
-    attack = local_cli.json_lines("search", "file.path:*duty_cycle and process.name:ctrl")
-    assert {"openat", "write"} <= {event["auditd"]["data"]["syscall"] for event in attack}
+    attack = local_cli.json_lines(
+        "search", "file.path:*duty_cycle or sealtrace.descriptor:*duty_cycle"
+    )
+    assert [event["auditd"]["data"]["syscall"] for event in attack] == ["openat", "write", "close"]
     assert not any(event["sealtrace"].get("reconstructed") for event in attack)
 
 

@@ -31,7 +31,7 @@ impl Workload {
         write!(
             self.text,
             "type=SYSCALL {stamp} arch=c000003e syscall={number} success=yes exit={size} a0={descriptor:x} a1=0 \
-             a2={size:x} a3=0 items=0 ppid=1 pid=7 uid=0 comm=\"loop\" exe=\"/bin/loop\" key=(null)\n\
+             a2={size:x} a3=0 items=0 ppid=1 pid=7 auid=0 comm=\"loop\" exe=\"/bin/loop\" key=(null)\n\
              type=SEALTRACE_THREAD {stamp} tid=7 entered={now} exited={now}{wait}\n\
              type=SEALTRACE_OBJECT {stamp} fd={descriptor} dev=08:01 inode={descriptor} mode=0100644 rdev=00:00 \
              ouid=0 ogid=0 name=\"/f{descriptor}\"\n\
@@ -205,7 +205,9 @@ fn matches_count_as_their_instances() {
     let (set, report) = learned(&text, &options());
     let first = TemplateSet { templates: set.templates[..1].to_vec() };
     for merge in [false, true] {
-        let (again, second) = learned(&reduced(&text, &first, merge).0, &options());
+        let (smaller, counts) = reduced(&text, &first, merge);
+        assert_eq!(counts.instances, [45]);
+        let (again, second) = learned(&smaller, &options());
         assert_eq!(second.predicted.events, report.predicted.events);
         assert_eq!((second.tasks[0].sequences, second.tasks[0].iterations), (2, 50));
         assert_eq!(again.templates[0].id, set.templates[0].id);
