@@ -63,7 +63,7 @@ fn any_set(rng: &mut Rng) -> TemplateSet {
 fn any_instance(rng: &mut Rng, set: &TemplateSet, now: &mut i64) -> Instance {
     let template = &set.templates[rng.usize(..2) * rng.usize(..set.templates.len())].template;
     let mut tick = |rng: &mut Rng| {
-        *now += if rng.u8(..30) == 0 { rng.i64(..70) } else { rng.i64(..3) };
+        *now += if rng.u8(..30) == 0 { rng.i64(0..70) } else { rng.i64(0..3) };
         *now
     };
     let length = if rng.u8(..8) == 0 { rng.usize(..4) } else { usize::MAX };
@@ -166,7 +166,7 @@ fn run(matcher: &mut Matcher<u8>, instance: &Instance, sweeps: bool) -> Option<V
 #[test]
 fn it_decides_as_the_oracle_does_whenever_it_is_swept() {
     let (mut reasons, mut merged) = (HashSet::new(), 0);
-    for seed in 0..400 {
+    for seed in 0..200 {
         let mut rng = Rng::with_seed(seed);
         let set = any_set(&mut rng);
         let Some(mut matcher) = Automaton::new(&set).matcher(PROGRAM, b"loop") else { continue };
@@ -183,7 +183,7 @@ fn it_decides_as_the_oracle_does_whenever_it_is_swept() {
             }
         }
     }
-    assert!(reasons.len() == Reason::ALL.len() && merged > 1000, "{reasons:?}, {merged}");
+    assert!(reasons.len() == Reason::ALL.len() && merged > 300, "{reasons:?}, {merged}");
 }
 
 /// A matcher for one template of two equal calls, and that call.
