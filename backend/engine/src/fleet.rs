@@ -14,7 +14,7 @@ const MAX_UPLOAD_MIB: usize = 16;
 const MAX_DECOMPRESSED_MIB: usize = 64;
 
 /// The fields of Python's `BlockNote`.
-type Note = (u64, i64, String, u32, usize, Vec<(u16, Vec<u8>)>);
+type Note = (u64, i64, String, u32, u64, Vec<(u16, Vec<u8>)>);
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(accept_blocks, module)?)?;

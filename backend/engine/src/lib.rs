@@ -8,7 +8,9 @@ mod evidence;
 mod fleet;
 mod index;
 mod intake;
+mod reduction;
 mod retention;
+mod templates;
 mod test_sealer;
 
 use pyo3::prelude::*;
@@ -19,7 +21,9 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     index::register(module)?;
     intake::register(module)?;
     fleet::register(module)?;
+    reduction::register(module)?;
     retention::register(module)?;
+    templates::register(module)?;
     test_sealer::register(module)?;
     Ok(())
 }

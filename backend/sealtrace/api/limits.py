@@ -14,6 +14,11 @@ from sealtrace.errors import BadInput, TooLarge
 STREAMED_PATHS = (f"{API_PREFIX}/imports", f"{API_PREFIX}/agent/blocks")
 BODY_BYTES = 1024 * 1024
 PUBLIC_BODY_BYTES = 16 * 1024
+#: A template file has up to 4 MiB, and JSON can double that.
+TEMPLATE_PATHS = tuple(
+    f"{API_PREFIX}/{path}" for path in ("reduction/sets", "templates/check", "templates/try")
+)
+TEMPLATE_BODY_BYTES = 9 * BODY_BYTES
 MAX_NESTING = 64
 
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
@@ -30,6 +35,8 @@ class BodyLimits:
         if scope["type"] != "http" or scope["path"] in STREAMED_PATHS:
             return await self.app(scope, receive, send)
         limit = PUBLIC_BODY_BYTES if is_public(scope["path"]) else BODY_BYTES
+        if scope["path"] in TEMPLATE_PATHS:
+            limit = TEMPLATE_BODY_BYTES
         body = bytearray()
 
         async def receive_within_limits() -> Message:

@@ -12,6 +12,7 @@ from sealtrace.evidence.findings import Explainer
 from sealtrace.evidence.models import Accepted, BlockNote, Log
 from sealtrace.evidence.schemas import BlockSpan
 from sealtrace.folder import DataFolder
+from sealtrace.reduction import acts
 
 #: While several hosts send, commits are this far apart, so that each serves more of them.
 GATHER_SECONDS = 0.03
@@ -76,6 +77,7 @@ def commit(folder: DataFolder, old: Log, taken: _engine.Taken) -> Accepted:
     """Make what the store has written count. If this fails, the log's next writer adopts it."""
     log, notes = replace(old, head=taken.head), [BlockNote(*note) for note in taken.blocks]
     accepted = Accepted(taken.outcome, taken.block, taken.reason, log, notes, None, [])
+    acts.take_note(folder, log.id, notes)
     trouble = json.loads(taken.trouble) if taken.trouble else None
     losses: list[custody.Loss] = []
     if trouble and trouble["lost"]:

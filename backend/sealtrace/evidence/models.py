@@ -63,9 +63,10 @@ class BlockNote(NamedTuple):
     time_micros: int
     run_id: str
     records: int
-    #: How many different audit stamps its lines have.
+    #: With those that its matches stand for.
     events: int
-    #: The kind and bytes of its first 64 gap, lifecycle and rules records of up to 256 KiB.
+    #: The kind and bytes of its first 64 gap, lifecycle and rules records of up to 256 KiB,
+    #: then of its last 64 acts of reduction.
     marks: list[tuple[int, bytes]]
 
 

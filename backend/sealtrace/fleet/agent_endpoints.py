@@ -34,6 +34,13 @@ def _documented_body(
     return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}
 
 
+def _poll_schema() -> dict[str, Any]:
+    """Its reference to a definition of its own would dangle in the OpenAPI document."""
+    schema = _poll_request.json_schema()
+    schema["properties"]["templates"]["anyOf"][0] = schema.pop("$defs")["TemplatesReport"]
+    return schema
+
+
 async def _read_json(admission: Admission, request: Request, form: TypeAdapter[Parsed]) -> Parsed:
     async with admission.bodies.read(request, JSON_BYTES) as body:
         try:
@@ -93,7 +100,7 @@ async def take_upload(
         raise
 
 
-@router.post("/poll", openapi_extra=_documented_body(_poll_request.json_schema()))
+@router.post("/poll", openapi_extra=_documented_body(_poll_schema()))
 async def poll_for_news(folder: Folder, host: EnrolledAgent, request: Request) -> News:
     """Report the agent's state, and wait up to 10 s for a challenge, a result or a checkpoint."""
     admission = folder.shared(Admission)

@@ -16,7 +16,7 @@ from sealtrace.evidence.schemas import Finding
 from sealtrace.fleet import incidents, repository
 from sealtrace.fleet.coverage import Coverage, Trail
 from sealtrace.fleet.repository import Agent
-from sealtrace.fleet.schemas import Challenge, Revocation, RulesSummary
+from sealtrace.fleet.schemas import Challenge, Revocation, RulesSummary, TemplatesReport
 from sealtrace.folder import DataFolder
 
 SEEN_VERSION = 1
@@ -45,6 +45,7 @@ class Report:
     spool_limit: int | None
     source: str | None
     version: str | None
+    templates: TemplatesReport | None = None
 
 
 @dataclass
@@ -127,6 +128,8 @@ class LiveHost:
     judged_note: str | None = None
     judgement: str = "not-ours"
     offered_note: str | None = None
+    #: The last offer of templates that it was sent.
+    sent_offer: str | None = None
     #: Each wakes a request that waits for news of this host. Any thread may call them.
     wakers: set[Callable[[], object]] = field(default_factory=set)
 

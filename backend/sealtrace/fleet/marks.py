@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from enum import IntEnum
 
 from sealtrace.evidence.models import BlockNote
-from sealtrace.fleet.schemas import RulesSummary
+from sealtrace.fleet.schemas import ProbeCoverage, RulesSummary
 from sealtrace.text import printable
 
 MAX_RULES = 4096
 MAX_RULE_CHARACTERS = 2048
+MAX_HOOKS = 32
+MAX_HOOK_CHARACTERS = 64
 
 _LIFECYCLE, _RULES = 9, 10
 _LOCKED = 2
@@ -38,7 +40,10 @@ def rules(block: BlockNote) -> tuple[RulesSummary, list[str]] | None:
         sealed = json.loads(mark) if mark else None
     except (ValueError, RecursionError):
         return None
-    if not (isinstance(sealed, dict) and isinstance(lines := sealed.get("rules"), list)):
+    if not isinstance(sealed, dict):
+        return None
+    is_probe = sealed.get("source") == "probe"
+    if not isinstance(lines := sealed.get("calls" if is_probe else "rules"), list):
         return None
     enabled = _count(sealed.get("enabled"))
     summary = RulesSummary(
@@ -48,8 +53,17 @@ def rules(block: BlockNote) -> tuple[RulesSummary, list[str]] | None:
         lost=_count(sealed.get("lost")),
         backlog_limit=_count(sealed.get("backlog_limit")),
     )
-    texts = (line for line in lines[:MAX_RULES] if isinstance(line, str))
-    return summary, [printable(text[:MAX_RULE_CHARACTERS]) for text in texts]
+    if is_probe:
+        summary["probe"] = ProbeCoverage(
+            scope="".join(_texts([sealed.get("scope")])) or "unknown",
+            missing_hooks=_texts(sealed.get("missing_hooks"), MAX_HOOKS, MAX_HOOK_CHARACTERS),
+        )
+    return summary, _texts(lines)
+
+
+def _texts(lines: object, most: int = MAX_RULES, longest: int = MAX_RULE_CHARACTERS) -> list[str]:
+    listed = lines[:most] if isinstance(lines, list) else []
+    return [printable(line[:longest]) for line in listed if isinstance(line, str)]
 
 
 def _count(value: object) -> int | None:

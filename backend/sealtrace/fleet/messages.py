@@ -5,6 +5,7 @@ tag (16) | version | algorithm | type | log id (32) | epoch (8) | time (8) | bod
 
 import struct
 from dataclasses import dataclass
+from hashlib import sha256
 
 from sealtrace.evidence.models import Log
 from sealtrace.folder import DataFolder
@@ -12,7 +13,7 @@ from sealtrace.ledger.checkpoints import epoch
 from sealtrace.ledger.key import server_key
 
 _PREAMBLE = b"sealtrace audit\0" + bytes([1, 1])
-_RECEIPT, _CHALLENGE, _RESULT = 1, 2, 3
+_RECEIPT, _CHALLENGE, _RESULT, _OFFER = 1, 2, 3, 4
 _COMMON = struct.Struct(">18sB32sQq")
 _RECEIPT_BODY = struct.Struct(">Q32s")
 _CHALLENGE_BODY = struct.Struct(">32sQQ")
@@ -54,6 +55,13 @@ def result(
     """`last` is the block that passed the challenge, if one did."""
     body = _CHALLENGE_BODY.pack(nonce, first, _OPEN_BLOCK if last is None else last)
     return _sign(folder, _RESULT, log_id, now, body + bytes([last is not None]))
+
+
+def offer(
+    folder: DataFolder, log_id: str, now: float, name: bytes, merge: bool, text: str
+) -> bytes:
+    body = name + bytes([merge]) + sha256(text.encode()).digest()
+    return _sign(folder, _OFFER, log_id, now, body)
 
 
 def read_receipt(signed: bytes, log_id: str) -> Receipt | None:

@@ -15,33 +15,38 @@ from sealtrace.fleet import messages, rollback, uploads
 from sealtrace.fleet.admission import Admission
 from sealtrace.fleet.live import Fleet, LiveHost, OpenChallenge, Report
 from sealtrace.fleet.messages import Receipt
-from sealtrace.fleet.schemas import Challenge, News, PollRequest
+from sealtrace.fleet.schemas import Challenge, News, PollRequest, TemplatesReport
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import checkpoints, notes
+from sealtrace.reduction.offers import Offers
 from sealtrace.text import printable
 
 LONGEST_WAIT_SECONDS = 10
 #: An offer may have been lost on its way, but repeating it at once would make a busy loop.
 REPEAT_SECONDS = 1
 MAX_LABEL_CHARACTERS = 64
+MAX_ERROR_CHARACTERS = 500
 
 
 async def poll(
     folder: DataFolder, host: LiveHost, request: PollRequest, receipt: str | None
 ) -> News:
-    fleet = folder.shared(Fleet)
+    fleet, threads = folder.shared(Fleet), folder.shared(Admission).poll_threads
     _take_report(fleet, host, request)
     held, answered = request.get("checkpoint"), request.get("answered")
     doubtful = rollback.doubtful_receipt(host, receipt)
     exchange = partial(_exchange_checkpoints, folder, host, held, doubtful)
-    news = await to_thread.run_sync(exchange, limiter=folder.shared(Admission).poll_threads)
+    news = await to_thread.run_sync(exchange, limiter=threads)
+    offers = folder.shared(Offers)
 
     def unanswered() -> OpenChallenge | None:
         challenge = host.challenge
         return challenge if challenge and challenge.shown["id"] != answered else None
 
     def has_news() -> bool:
-        challenge = unanswered()
+        challenge, offer = unanswered(), offers.untaken(host)
+        if offer and offer.id != host.sent_offer:
+            return True
         return bool((challenge and not challenge.offered) or host.result or host.is_revoked)
 
     if news["checkpoint"] in (None, host.offered_note):
@@ -61,6 +66,9 @@ async def poll(
     if result:
         nonce, first, last = bytes.fromhex(result["id"]), result["first"], result["block"]
         news["result"] = messages.result(folder, log_id, now, nonce, first, last).hex()
+    if offer := offers.untaken(host):
+        host.sent_offer = offer.id
+        news["templates"] = await to_thread.run_sync(offers.signed, offer, now, limiter=threads)
     return news
 
 
@@ -108,13 +116,24 @@ def _take_report(fleet: Fleet, host: LiveHost, request: PollRequest) -> None:
     now = fleet.clock.now()
     offset = round(request["time"] / 1e6 - now, 3)
     source, version = _label(request.get("source")), _label(request.get("version"))
-    report = Report(counts[0], offset, counts[1], counts[2], source, version)
+    templates = _bounded(said) if (said := request.get("templates")) else None
+    report = Report(counts[0], offset, counts[1], counts[2], source, version, templates)
     with fleet.lock:
         host.seen.report, host.seen.contact, host.changed = report, now, True
 
 
-def _label(text: str | None) -> str | None:
-    return printable(text[:MAX_LABEL_CHARACTERS]) if text else None
+def _label(text: str | None, longest: int = MAX_LABEL_CHARACTERS) -> str | None:
+    return printable(text[:longest]) if text else None
+
+
+def _bounded(said: TemplatesReport) -> TemplatesReport:
+    return TemplatesReport(
+        state=said["state"],
+        offer=_label(said.get("offer")),
+        sha256=_label(said.get("sha256")),
+        merge=bool(said.get("merge")),
+        error=_label(said.get("error"), MAX_ERROR_CHARACTERS),
+    )
 
 
 def _exchange_checkpoints(

@@ -102,14 +102,25 @@ class ChallengeList(TypedDict):
     challenges: list[Challenge]
 
 
+class ProbeCoverage(TypedDict):
+    """What the probe observes, and the kernel functions that it has to do without."""
+
+    scope: str
+    missing_hooks: list[str]
+
+
 class RulesSummary(TypedDict):
-    """The audit rules in force, as the host last sealed them. `lost` is the kernel's counter."""
+    """The audit rules in force, as the host last sealed them. `lost` is the kernel's counter.
+
+    A host that runs the `probe` has no rules: `count` and the lines are then the calls it logs.
+    """
 
     count: int
     enabled: bool | None
     locked: bool | None
     lost: int | None
     backlog_limit: int | None
+    probe: NotRequired[ProbeCoverage]
 
 
 class Host(TypedDict):
@@ -217,6 +228,23 @@ class Acknowledgement(TypedDict):
     receipt: str
 
 
+class TemplatesReport(TypedDict):
+    """`offer` is the id (hex) of the last that it took, and `sha256` that of the loaded file."""
+
+    state: Literal["active", "inactive", "offered", "refused", "none"]
+    offer: NotRequired[str | None]
+    sha256: NotRequired[str | None]
+    merge: NotRequired[bool | None]
+    error: NotRequired[str | None]
+
+
+class OfferedTemplates(TypedDict):
+    """A template file, and the signed message (hex) that offers it. An empty text withdraws."""
+
+    message: str
+    text: str
+
+
 class PollRequest(TypedDict):
     """What the agent says of itself. `time` is in microseconds, and `wait` in seconds.
 
@@ -232,6 +260,7 @@ class PollRequest(TypedDict):
     spool_limit: NotRequired[int | None]
     checkpoint: NotRequired[str | None]
     answered: NotRequired[str | None]
+    templates: NotRequired[TemplatesReport | None]
     wait: NotRequired[float]
 
 
@@ -242,3 +271,4 @@ class News(TypedDict):
     result: str | None
     checkpoint: str | None
     consistency: list[str]
+    templates: NotRequired[OfferedTemplates]

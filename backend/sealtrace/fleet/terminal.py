@@ -88,7 +88,7 @@ def show_host(host: HostDetail) -> None:
         "Source": host["source"],
         "Agent": host["version"],
         "Same name": ", ".join(log[:16] for log in host["other_enrolments"]),
-        "Audit rules": _rules(host),
+        "Probe" if host["rules"] and "probe" in host["rules"] else "Audit rules": _rules(host),
     }
     for label, text in facts.items():
         if text:
@@ -141,6 +141,9 @@ def _measures(host: Host) -> dict[str, str]:
 def _rules(host: Host) -> str:
     if not (rules := host["rules"]):
         return "not sealed"
+    if probe := rules.get("probe"):
+        lacks = f", without {', '.join(probe['missing_hooks'])}" if probe["missing_hooks"] else ""
+        return f"{rules['count']:,} calls in scope {probe['scope']}{lacks}"
     if rules["enabled"] is False:
         return f"{rules['count']:,}, but auditing is off"
     state = {True: ", locked", False: ", not locked", None: ""}[rules["locked"]]

@@ -39,6 +39,7 @@ JOBS = [
     Job("ledger.checkpoints", "publish", 60),
     Job("index.health", "follow", 1),
     Job("index.health", "watch_lag", 10),
+    Job("reduction.grouping", "follow", 2),
     Job("retention.service", "prune_when_due", 600),
     Job("index.service", "forget_pruned", 60),
     Job("scrub.service", "scrub_when_due", 60),

@@ -48,7 +48,10 @@ impl Gaps {
                 description,
                 detail: detail.chars().take(MAX_DETAIL_CHARS).collect(),
                 lost,
-                unit: if cause == GapCause::STREAM_MISSED { "event" } else { "record" },
+                unit: match cause {
+                    GapCause::STREAM_MISSED | GapCause::RING_BUFFER => "event",
+                    _ => "record",
+                },
                 block: block.header().number,
                 place: Place::in_segment(at),
                 after,

@@ -1,13 +1,12 @@
 //! What an upload, or a recovery, added to a log.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
-use memchr::memmem;
 use sealtrace_evidence::{Block, Kind, LogId, RunId, Seal};
 use serde::Serialize;
 
+use crate::counting::count_events;
 use crate::hole::Hole;
 use crate::{Gaps, Head, LogReader, Result};
 
@@ -30,9 +29,9 @@ pub struct BlockNote {
     pub time_micros: i64,
     pub run_id: RunId,
     pub records: u32,
-    /// How many different audit stamps its lines have.
-    pub events: usize,
-    /// Its first gap, lifecycle and rules records.
+    /// With those that its matches stand for.
+    pub events: u64,
+    /// Its first gap, lifecycle and rules records, then its last acts of reduction.
     pub marks: Vec<(Kind, Vec<u8>)>,
 }
 
@@ -58,13 +57,17 @@ impl Growth {
         let marks = block.records().filter(|&(_, kind, bytes)| {
             [Kind::GAP, Kind::LIFECYCLE, Kind::RULES].contains(&kind) && bytes.len() <= MAX_MARK_BYTES
         });
+        // The last act says which templates are in force, so no number of others may hide it.
+        let acts: Vec<_> = block.records().filter(|&(_, kind, _)| kind == Kind::REDUCTION).collect();
+        let last_acts = acts[acts.len().saturating_sub(MAX_MARKS_A_BLOCK)..].iter().copied();
+        let marks = marks.take(MAX_MARKS_A_BLOCK).chain(last_acts);
         self.blocks.push(BlockNote {
             number: seal.header.number,
             time_micros: seal.header.time_micros,
             run_id: seal.header.run_id,
             records: seal.header.record_count,
             events: count_events(block),
-            marks: marks.take(MAX_MARKS_A_BLOCK).map(|(_, kind, bytes)| (kind, bytes.to_vec())).collect(),
+            marks: marks.map(|(_, kind, bytes)| (kind, bytes.to_vec())).collect(),
         });
         self.head = head;
     }
@@ -88,13 +91,4 @@ impl Growth {
         }
         Ok(())
     }
-}
-
-fn count_events(block: &Block) -> usize {
-    let opening = memmem::Finder::new(b"audit(");
-    let stamps = block.records().filter(|&(_, kind, _)| kind == Kind::LINE).filter_map(|(_, _, line)| {
-        let rest = &line[opening.find(line)?..];
-        Some(&rest[..memchr::memchr(b')', rest)?])
-    });
-    stamps.collect::<HashSet<_>>().len()
 }

@@ -9,6 +9,7 @@
 
 mod accept;
 mod cite;
+mod counting;
 pub mod durable;
 mod error;
 mod gaps;

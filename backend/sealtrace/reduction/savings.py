@@ -1,0 +1,153 @@
+"""What templates have folded, measured in the index, beside what learning predicted."""
+
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from sealtrace.errors import NotFound
+from sealtrace.folder import DataFolder
+from sealtrace.index.asking import asking
+from sealtrace.index.boots import iso_millis
+from sealtrace.reduction.definitions import sealed_templates
+from sealtrace.reduction.repository import members
+from sealtrace.reduction.schemas import (
+    HostSavings,
+    ReductionSummary,
+    Savings,
+    SealedTemplate,
+    TemplateUse,
+)
+from sealtrace.search.repository import time_limit
+from sealtrace.search.service import QUERY_SECONDS
+from sealtrace.text import printable
+
+MAX_TEMPLATES = 1000
+
+_TALLIES = """
+    WITH parts AS (
+        SELECT boot, template, sum(count) AS instances, 0 AS deviations,
+            sum(events) AS events, count(*) AS records,
+            sum(record_bytes) AS record_bytes, sum(bytes) AS replaced,
+            sum(count) FILTER (bytes IS NULL) AS unmeasured, max(end_time) AS last
+        FROM matches WHERE end_time >= $1 GROUP BY ALL
+        UNION ALL
+        SELECT boot, template, 0, count(*), 0, 0, 0, 0, 0, max(time)
+        FROM deviations WHERE time >= $1 GROUP BY ALL
+    )
+    SELECT host, template, sum(instances), sum(deviations), sum(events), sum(records),
+        sum(record_bytes), coalesce(sum(replaced), 0), coalesce(sum(unmeasured), 0), max(last)
+    FROM parts JOIN boots USING (boot) WHERE $2::VARCHAR IS NULL OR host = $2
+    GROUP BY ALL ORDER BY host
+"""
+
+
+@dataclass
+class _Tally:
+    """One template on one host."""
+
+    host: str
+    template: str
+    instances: int
+    deviations: int
+    events: int
+    records: int
+    record_bytes: int
+    replaced: int
+    #: The instances that the probe folded, whose text never existed.
+    unmeasured: int
+    last: int
+    learned_share: float | None = None
+    learned_bytes: float | None = None
+
+    @property
+    def bytes_saved(self) -> int | None:
+        if self.unmeasured and self.learned_bytes is None:
+            return None
+        estimated = round(self.unmeasured * (self.learned_bytes or 0))
+        return self.replaced + estimated - self.record_bytes
+
+
+def summarise(
+    folder: DataFolder, host: str | None = None, seconds: int | None = None
+) -> ReductionSummary:
+    with asking(folder, graph=False) as (cursor, warnings), time_limit(cursor, QUERY_SECONDS):
+        rows = cursor.execute(_TALLIES, [millis_ago(seconds), host]).fetchall()
+        by_template, by_host = defaultdict(list), defaultdict(list)
+        tallies = [_Tally(*row) for row in rows]
+        for tally in tallies:
+            by_template[tally.template].append(tally)
+            by_host[tally.host].append(tally)
+        busiest = sorted(by_template, key=lambda id: -sum(it.events for it in by_template[id]))
+        defined = sealed_templates(cursor, busiest[:MAX_TEMPLATES])
+    if len(busiest) > MAX_TEMPLATES:
+        warnings.append(f"Only the {MAX_TEMPLATES:,} busiest templates are listed; choose a host.")
+    with folder.reading() as connection:
+        learned = members.select().where(members.c.probability.is_not(None))
+        for row in connection.execute(learned.order_by(members.c.set_id)):
+            for tally in by_template.get(row.template, []):
+                tally.learned_share, tally.learned_bytes = row.probability, row.bytes
+    of_task: Counter[tuple[str, object]] = Counter()
+    for tally in tallies:
+        of_task[tally.host, _task(tally, defined)] += tally.instances + tally.deviations
+    uses = []
+    for name in busiest[:MAX_TEMPLATES]:
+        iterations = sum(of_task[it.host, _task(it, defined)] for it in by_template[name])
+        uses.append(_use(by_template[name], defined.get(name), iterations))
+    return {
+        "total": _savings(tallies),
+        "templates": uses,
+        "hosts": [HostSavings(host=name, **_savings(its)) for name, its in by_host.items()],
+        "warnings": warnings,
+    }
+
+
+def millis_ago(seconds: int | None) -> int:
+    """Without `seconds`, the start of time."""
+    return int((time.time() - seconds) * 1000) if seconds else 0
+
+
+def show_template(folder: DataFolder, name: str) -> SealedTemplate:
+    with asking(folder, graph=False) as (cursor, _):
+        if found := sealed_templates(cursor, [name]).get(name):
+            return found
+    raise NotFound(f"No log defines the template {printable(name[:64])}; check the id.")
+
+
+def _task(tally: _Tally, defined: dict[str, SealedTemplate]) -> object:
+    template = defined.get(tally.template)
+    return (template["program"], template["thread"]) if template else tally.template
+
+
+def _savings(tallies: list[_Tally]) -> Savings:
+    instances, deviations = sum(t.instances for t in tallies), sum(t.deviations for t in tallies)
+    saved = [tally.bytes_saved for tally in tallies]
+    return Savings(
+        instances=instances,
+        deviations=deviations,
+        hit_rate=instances / (instances + deviations) if tallies else None,
+        events=sum(tally.events for tally in tallies),
+        records=sum(tally.records for tally in tallies),
+        bytes_saved=None if None in saved else sum(filter(None, saved)),
+        is_estimate=any(tally.unmeasured for tally in tallies),
+    )
+
+
+def _use(tallies: list[_Tally], template: SealedTemplate | None, iterations: int) -> TemplateUse:
+    savings, share, size = _savings(tallies), tallies[0].learned_share, tallies[0].learned_bytes
+    predicted = None
+    if share is not None and size is not None and savings["instances"]:
+        # Formula 4 of the Ellipsis paper, with the mean size of what stands for an instance.
+        record = sum(tally.record_bytes for tally in tallies) / savings["instances"]
+        predicted = round(iterations * share * (size - record))
+    return TemplateUse(
+        **savings,
+        id=tallies[0].template,
+        program=template["program"] if template else None,
+        thread=template["thread"] if template else None,
+        steps=len(template["sequence"]) if template else None,
+        hosts=len(tallies),
+        share=savings["instances"] / iterations,
+        predicted_share=share,
+        predicted_bytes_saved=predicted,
+        last=iso_millis(max(tally.last for tally in tallies)),
+    )
