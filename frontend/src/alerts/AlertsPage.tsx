@@ -2,6 +2,7 @@ import { useCallback, useState } from "react";
 import { getAlerts } from "../api/alerts";
 import type { Alert } from "../api/types";
 import { useLive, valueOf } from "../api/useLive";
+import { DeviationAlertsHint } from "../reduction/alerting";
 import { Link } from "../routing/Link";
 import { alertLink } from "../routing/links";
 import { amend, chosen, useParameters } from "../routing/location";
@@ -55,6 +56,7 @@ export function AlertsPage() {
         harmless.
       </PageHeading>
       {list && <Warnings {...list} />}
+      <DeviationAlertsHint />
       <section className="card">
         <div className="toolbar row">
           <Segmented

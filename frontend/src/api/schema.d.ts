@@ -843,6 +843,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/events/histogram": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Count Events Over Time
+         * @description How many events match in each period, with the reconstructed ones apart.
+         */
+        get: operations["count_events_over_time"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/events/{event_id}": {
         parameters: {
             query?: never;
@@ -981,6 +1001,66 @@ export interface paths {
         get: operations["list_edge_events"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/templates/learn": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Learn Templates
+         * @description Learn templates from a host's history. Nothing is rolled out.
+         */
+        post: operations["learn_templates"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/templates/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Try Templates
+         * @description What a template file would have made of a host's history.
+         */
+        post: operations["try_templates"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/templates/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check Templates
+         * @description Describe a template file, or refuse it with the line and the reason.
+         */
+        post: operations["check_templates"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1223,6 +1303,290 @@ export interface paths {
          * @description The RFC 6962 proof that the ledger only grew; by default, up to the newest checkpoint.
          */
         get: operations["prove_ledger_consistency"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reduction": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Summarise Reduction
+         * @description What each template has folded and saved, in imports and on hosts.
+         */
+        get: operations["summarise_reduction"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reduction/templates/{template}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show Sealed Template
+         * @description The steps of a template that a log defines.
+         */
+        get: operations["show_sealed_template"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reduction/sets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Template Sets
+         * @description The stored sets of templates.
+         */
+        get: operations["list_template_sets"];
+        put?: never;
+        /**
+         * Add Template Set
+         * @description Store a template file, or learn one from a host's history. It then needs a review.
+         */
+        post: operations["add_template_set"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reduction/sets/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show Template Set
+         * @description A set, with its templates' steps.
+         */
+        get: operations["show_template_set"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reduction/sets/{number}/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download Template Set
+         * @description A set's template file, byte for byte.
+         */
+        get: operations["download_template_set"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reduction/sets/{number}/review": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Review Template Set
+         * @description Approve a set for rollout. The answer is the approved set: a new one if any are dropped.
+         */
+        post: operations["review_template_set"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reduction/rollouts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Roll Out Templates
+         * @description Offer hosts a reviewed set in place of what they have, or withdraw theirs.
+         */
+        post: operations["roll_out_templates"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reduction/hosts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Rollouts
+         * @description What each host in service was offered, and what it has sealed as loaded.
+         */
+        get: operations["list_rollouts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reduction/hosts/{log}/acts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Sealed Acts
+         * @description A host's latest sealed acts of loading and unloading templates.
+         */
+        get: operations["list_sealed_acts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deviations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Deviations
+         * @description Where periodic tasks left their templates, in groups of those that are alike.
+         */
+        get: operations["list_deviations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deviations/watch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Watch Deviations
+         * @description Choose the reasons for which a host's or a set's deviations raise an alert.
+         */
+        put: operations["watch_deviations"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deviations/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Deviation Alerts
+         * @description Open alerts on deviations; with `acknowledged`, the others too.
+         */
+        get: operations["list_deviation_alerts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deviations/alerts/acknowledge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Acknowledge Deviation Alerts
+         * @description Acknowledge open alerts on deviations for one reason: all of them, or none.
+         */
+        post: operations["acknowledge_deviation_alerts"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deviations/{group}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show Deviation
+         * @description A group, with the example that begins with `event` (or the latest) as a diff.
+         */
+        get: operations["show_deviation"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1588,6 +1952,11 @@ export interface components {
             /** Last */
             last: number;
         };
+        /** Body_check_templates */
+        Body_check_templates: {
+            /** Text */
+            text: string;
+        };
         /**
          * Boot
          * @description One boot of a host, with the events of every log that covers it.
@@ -1613,6 +1982,15 @@ export interface components {
             rollovers: number;
             /** Reused Pids */
             reused_pids: number;
+        };
+        /** Bucket */
+        Bucket: {
+            /** Start */
+            start: string;
+            /** Observed */
+            observed: number;
+            /** Reconstructed */
+            reconstructed: number;
         };
         /**
          * Challenge
@@ -1811,6 +2189,168 @@ export interface components {
             /** Error */
             error: string | null;
         };
+        /** DeviationAcknowledgement */
+        DeviationAcknowledgement: {
+            /** Alerts */
+            alerts: number[];
+            /** Reason */
+            reason: string;
+        };
+        /**
+         * DeviationAlert
+         * @description A task's behaviour changed. It says nothing against the evidence.
+         */
+        DeviationAlert: {
+            /** Id */
+            id: number;
+            /** Host */
+            host: string;
+            /** Group */
+            group: string;
+            /**
+             * Reason
+             * @enum {string}
+             */
+            reason: "call" | "unfinished" | "object" | "slow" | "late";
+            /** Message */
+            message: string;
+            /** Count */
+            count: number;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "open" | "acknowledged";
+            /** First Seen */
+            first_seen: string;
+            /** Last Seen */
+            last_seen: string;
+            /** Acknowledged At */
+            acknowledged_at: string | null;
+            /** Acknowledged By */
+            acknowledged_by: string | null;
+            /** Note */
+            note: string | null;
+        };
+        /**
+         * DeviationAlertList
+         * @description Open ones first, then the latest. `open` counts those of all hosts.
+         */
+        DeviationAlertList: {
+            /** Alerts */
+            alerts: components["schemas"]["DeviationAlert"][];
+            /** Open */
+            open: number;
+        };
+        /**
+         * DeviationDetail
+         * @description `diff` is of one of the `examples`, and null if its events are no longer in the index.
+         */
+        DeviationDetail: {
+            /** Id */
+            id: string;
+            /** Template */
+            template: string;
+            /** Program */
+            program: string | null;
+            /**
+             * Reason
+             * @enum {string}
+             */
+            reason: "call" | "unfinished" | "object" | "slow" | "late";
+            /** Summary */
+            summary: string;
+            /** Count */
+            count: number;
+            /** Hosts */
+            hosts: string[];
+            /** First */
+            first: string;
+            /** Last */
+            last: string;
+            /** Examples */
+            examples: components["schemas"]["DeviationExample"][];
+            diff: components["schemas"]["DeviationDiff"] | null;
+            /** Alerts */
+            alerts: components["schemas"]["DeviationAlert"][];
+            /** Deliveries */
+            deliveries: components["schemas"]["Delivery"][];
+        };
+        /**
+         * DeviationDiff
+         * @description One instance against the nearest template. `is_cut` if it has more calls than are shown.
+         *
+         *     `unlogged_wait` ended it, if the probe named one.
+         */
+        DeviationDiff: {
+            /** Host */
+            host: string;
+            /** Event */
+            event: string;
+            /** Time */
+            time: string;
+            /** Pid */
+            pid: number;
+            /** Tid */
+            tid: number | null;
+            /** Step */
+            step: number;
+            /** Lines */
+            lines: components["schemas"]["DiffLine"][];
+            /** Is Cut */
+            is_cut: boolean;
+            /** Unlogged Wait */
+            unlogged_wait: string | null;
+            overrun: components["schemas"]["Overrun"] | null;
+        };
+        /** DeviationExample */
+        DeviationExample: {
+            /** Host */
+            host: string;
+            /** Event */
+            event: string;
+            /** Time */
+            time: string;
+        };
+        /**
+         * DeviationGroup
+         * @description Deviations from one template, for one reason, with the same unexpected calls.
+         */
+        DeviationGroup: {
+            /** Id */
+            id: string;
+            /** Template */
+            template: string;
+            /** Program */
+            program: string | null;
+            /**
+             * Reason
+             * @enum {string}
+             */
+            reason: "call" | "unfinished" | "object" | "slow" | "late";
+            /** Summary */
+            summary: string;
+            /** Count */
+            count: number;
+            /** Hosts */
+            hosts: string[];
+            /** First */
+            first: string;
+            /** Last */
+            last: string;
+        };
+        /**
+         * DeviationList
+         * @description Changes of behaviour before those of timing, then the latest first.
+         */
+        DeviationList: {
+            /** Groups */
+            groups: components["schemas"]["DeviationGroup"][];
+            /** Total */
+            total: number;
+            /** Warnings */
+            warnings: string[];
+        };
         /**
          * Diagnosis
          * @description `status` is the worst of the checks'.
@@ -1825,8 +2365,26 @@ export interface components {
             checks: components["schemas"]["Check"][];
         };
         /**
+         * DiffLine
+         * @description `step` counts from 0. The probe logs no waits, so a wait that is `same` may lack `made`.
+         */
+        DiffLine: {
+            /**
+             * Change
+             * @enum {string}
+             */
+            change: "same" | "missing" | "added";
+            /** Step */
+            step: number | null;
+            expected: components["schemas"]["TemplateStep"] | null;
+            made: components["schemas"]["MadeCall"] | null;
+        };
+        /**
          * Edge
          * @description Points the way that information flowed. `inferred`: no logged call shows it for certain.
+         *
+         *     `reconstructed`: its calls come from a template, and lie somewhere from `first` to `last`.
+         *     Observed calls between the same nodes are another edge.
          */
         Edge: {
             /** Source */
@@ -1939,6 +2497,8 @@ export interface components {
         /**
          * EventDetail
          * @description An event, the records that it was made from, and the seals of their blocks.
+         *
+         *     If `binary`, the sealed records are shown in hex, and `event.original` was decoded from them.
          */
         EventDetail: {
             /** Records */
@@ -1949,6 +2509,8 @@ export interface components {
             event: {
                 [key: string]: unknown;
             };
+            /** Binary */
+            binary: boolean;
         };
         /**
          * EventPage
@@ -2055,6 +2617,32 @@ export interface components {
             log: string | null;
             /** Since */
             since: string;
+        };
+        /**
+         * Histogram
+         * @description Buckets of one width, oldest first and empty ones too. They add up to `count`.
+         */
+        Histogram: {
+            /** Count */
+            count: number;
+            /** Warnings */
+            warnings: string[];
+            /** Bucket Millis */
+            bucket_millis: number;
+            /** Buckets */
+            buckets: components["schemas"]["Bucket"][];
+        };
+        /**
+         * History
+         * @description What a host logged between two times, written as in a search. No time means no bound.
+         */
+        History: {
+            /** Host */
+            host: string;
+            /** Start */
+            start?: string | null;
+            /** End */
+            end?: string | null;
         };
         /**
          * HistoryEntry
@@ -2261,6 +2849,20 @@ export interface components {
             /** Hosts */
             hosts: components["schemas"]["Host"][];
         };
+        /**
+         * HostOffer
+         * @description A null `set` is a withdrawal.
+         */
+        HostOffer: {
+            /** Set */
+            set: number | null;
+            /** Merge */
+            merge: boolean;
+            /** At */
+            at: string;
+            /** By */
+            by: string;
+        };
         /** HostOverview */
         HostOverview: {
             /** Name */
@@ -2273,6 +2875,50 @@ export interface components {
             last: string;
             /** Assurance */
             assurance: string[];
+        };
+        /**
+         * HostRollout
+         * @description Only a `sealed` act makes the state `active`, `inactive` or `none`.
+         *
+         *     While the offer is not in force, the agent's unsigned word says why: `sending`,
+         *     `needs-consent` (of root), `refused` (with `error`), `unconfirmed` (no sealed act bears it out
+         *     yet), `overridden` (by root), or `unsupported` (the agent does not ask for templates).
+         */
+        HostRollout: {
+            /** Host */
+            host: string;
+            /** Log */
+            log: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "none" | "active" | "inactive" | "sending" | "needs-consent" | "refused" | "unconfirmed" | "overridden" | "unsupported";
+            offer: components["schemas"]["HostOffer"] | null;
+            sealed: components["schemas"]["SealedAct"] | null;
+            /** Error */
+            error: string | null;
+            /** Alert On */
+            alert_on: ("call" | "unfinished" | "object" | "slow" | "late")[];
+        };
+        /** HostSavings */
+        HostSavings: {
+            /** Instances */
+            instances: number;
+            /** Deviations */
+            deviations: number;
+            /** Hit Rate */
+            hit_rate: number | null;
+            /** Events */
+            events: number;
+            /** Records */
+            records: number;
+            /** Bytes Saved */
+            bytes_saved: number | null;
+            /** Is Estimate */
+            is_estimate: boolean;
+            /** Host */
+            host: string;
         };
         /** HostSummary */
         HostSummary: {
@@ -2318,6 +2964,8 @@ export interface components {
             imported_at: string;
             /** Events */
             events: number;
+            /** Reconstructed */
+            reconstructed: number;
             /** Unparsed */
             unparsed: number;
             /** Duplicates */
@@ -2340,6 +2988,8 @@ export interface components {
         /**
          * ImportSummary
          * @description `events` counts the new events, and `duplicates` those that were there already.
+         *
+         *     `reconstructed` counts those of `events` that the matches of a reduced log stand for.
          */
         ImportSummary: {
             /** Id */
@@ -2348,6 +2998,8 @@ export interface components {
             imported_at: string;
             /** Events */
             events: number;
+            /** Reconstructed */
+            reconstructed: number;
             /** Unparsed */
             unparsed: number;
             /** Duplicates */
@@ -2417,6 +3069,87 @@ export interface components {
             direction: "backward" | "forward";
         };
         /**
+         * LearnOptions
+         * @description `memory` is the budget in bytes, and `headroom` a percentage that is added to time limits.
+         *
+         *     With `timing` set to `deviations`, a limit is the mean plus `deviations` standard deviations.
+         */
+        LearnOptions: {
+            /** Programs */
+            programs?: string[];
+            /** Memory */
+            memory?: number;
+            /** Min Instances */
+            min_instances?: number;
+            /**
+             * Timing
+             * @enum {string}
+             */
+            timing?: "maximum" | "deviations" | "none";
+            /** Deviations */
+            deviations?: number;
+            /** Headroom */
+            headroom?: number;
+        };
+        /** LearnRequest */
+        LearnRequest: {
+            /** Host */
+            host: string;
+            /**
+             * From
+             * @description The earliest time.
+             */
+            from?: string | null;
+            /**
+             * To
+             * @description The latest time.
+             */
+            to?: string | null;
+            options?: components["schemas"]["LearnOptions"] | null;
+        };
+        /**
+         * LearnedTask
+         * @description The threads that share a program and a name.
+         *
+         *     In the Ellipsis paper's terms, `sequences` is N, `iterations` is I, and `other_events` is f.
+         *     `templates` holds ids.
+         */
+        LearnedTask: {
+            /** Program */
+            program: string;
+            /** Thread */
+            thread: string;
+            /** Sequences */
+            sequences: number;
+            /** Iterations */
+            iterations: number;
+            /** Other Events */
+            other_events: number;
+            /** Events */
+            events: number;
+            /** Templates */
+            templates: string[];
+            /** Left Out */
+            left_out: components["schemas"]["LeftOut"][];
+        };
+        /**
+         * Learning
+         * @description `text` is the template file. If nothing could be learned, `warnings` says why.
+         */
+        Learning: {
+            /** Templates */
+            templates: components["schemas"]["TemplateDescription"][];
+            /** Memory */
+            memory: number;
+            /** Text */
+            text: string;
+            /** Tasks */
+            tasks: components["schemas"]["LearnedTask"][];
+            predicted: components["schemas"]["Prediction"];
+            /** Warnings */
+            warnings: string[];
+        };
+        /**
          * LedgerEntry
          * @description `actor` and `details` hold what people and hosts typed: show them as text.
          *
@@ -2466,6 +3199,23 @@ export interface components {
             /** Kinds */
             kinds: string[];
         };
+        /**
+         * LeftOut
+         * @description Instances of a task that got no template. `detail` names the call or the limit.
+         */
+        LeftOut: {
+            /**
+             * Reason
+             * @enum {string}
+             */
+            reason: "unsafe-call" | "too-long" | "too-slow" | "too-rare" | "threaded" | "over-budget" | "over-limit" | "unnamed";
+            /** Detail */
+            detail: string | null;
+            /** Instances */
+            instances: number;
+            /** Events */
+            events: number;
+        };
         /** LinkCode */
         LinkCode: {
             /** Code */
@@ -2505,6 +3255,26 @@ export interface components {
             provable: components["schemas"]["BlockSpan"][];
             /** Pruned */
             pruned: components["schemas"]["BlockSpan"][];
+        };
+        /**
+         * MadeCall
+         * @description An observed event. From auditd, a descriptor's `object` is inferred from earlier calls.
+         */
+        MadeCall: {
+            /** Event */
+            event: string;
+            /** Time */
+            time: string;
+            /** Call */
+            call: string;
+            /** Fd */
+            fd: number | null;
+            /** Object */
+            object: string | null;
+            /** Size */
+            size: number | null;
+            /** Result */
+            result: number | null;
         };
         /**
          * MaintenanceWindow
@@ -2564,6 +3334,18 @@ export interface components {
             token: string;
         };
         /**
+         * NewSet
+         * @description Give either the `text` of a template file, or a `history` to learn from.
+         */
+        NewSet: {
+            /** Name */
+            name: string;
+            /** Text */
+            text?: string;
+            history?: components["schemas"]["History"];
+            options?: components["schemas"]["LearnOptions"];
+        };
+        /**
          * NewUser
          * @description Without a `password`, the answer has a link with which the person chooses one.
          */
@@ -2591,6 +3373,7 @@ export interface components {
             checkpoint: string | null;
             /** Consistency */
             consistency: string[];
+            templates?: components["schemas"]["OfferedTemplates"];
         };
         /**
          * Node
@@ -2631,6 +3414,8 @@ export interface components {
             command?: string | null;
             /** User */
             user?: string | null;
+            /** Container */
+            container?: string;
             /** Paths */
             paths?: string[];
             /** Remote */
@@ -2655,6 +3440,16 @@ export interface components {
             state: "standing" | "ended" | "cleared";
             /** Explanation */
             explanation: string | null;
+        };
+        /**
+         * OfferedTemplates
+         * @description A template file, and the signed message (hex) that offers it. An empty text withdraws.
+         */
+        OfferedTemplates: {
+            /** Message */
+            message: string;
+            /** Text */
+            text: string;
         };
         /**
          * OidcAnswer
@@ -2727,6 +3522,21 @@ export interface components {
             /** Expires At */
             expires_at: string;
         };
+        /**
+         * Overrun
+         * @description `measured_ns` is null if the log does not show it. The true time may be longer if
+         *     `at_least`, and is off by up to `resolution_ns`.
+         */
+        Overrun: {
+            /** Limit Ns */
+            limit_ns: number | null;
+            /** Measured Ns */
+            measured_ns: number | null;
+            /** At Least */
+            at_least: boolean;
+            /** Resolution Ns */
+            resolution_ns: number;
+        };
         /** Overview */
         Overview: {
             /** Events */
@@ -2760,6 +3570,37 @@ export interface components {
             name: string;
             /** Password */
             password: string;
+        };
+        /**
+         * Prediction
+         * @description For the log that was learned from, by the paper's formulas.
+         *
+         *     `events` is formula 1, `records` 2, `events_saved` 3, `bytes_saved` 4 and `records_merged` 6,
+         *     the best that merging can do. `bytes` are those of audit text.
+         */
+        Prediction: {
+            /** Events */
+            events: number;
+            /** Records */
+            records: number;
+            /** Records Merged */
+            records_merged: number;
+            /** Events Saved */
+            events_saved: number;
+            /** Bytes */
+            bytes: number;
+            /** Bytes Saved */
+            bytes_saved: number;
+        };
+        /**
+         * ProbeCoverage
+         * @description What the probe observes, and the kernel functions that it has to do without.
+         */
+        ProbeCoverage: {
+            /** Scope */
+            scope: string;
+            /** Missing Hooks */
+            missing_hooks: string[];
         };
         /** ProgressReport */
         ProgressReport: {
@@ -2815,6 +3656,16 @@ export interface components {
             record: number;
             /** Text */
             text: string;
+        };
+        /** ReductionSummary */
+        ReductionSummary: {
+            total: components["schemas"]["Savings"];
+            /** Templates */
+            templates: components["schemas"]["TemplateUse"][];
+            /** Hosts */
+            hosts: components["schemas"]["HostSavings"][];
+            /** Warnings */
+            warnings: string[];
         };
         /** Reindexed */
         Reindexed: {
@@ -2877,9 +3728,28 @@ export interface components {
             /** Auditor */
             auditor: string[];
         };
+        /** RolloutList */
+        RolloutList: {
+            /** Hosts */
+            hosts: components["schemas"]["HostRollout"][];
+        };
+        /**
+         * RolloutRequest
+         * @description `hosts` are names, globs or logs; `*` is all now in service. A null `set` withdraws.
+         */
+        RolloutRequest: {
+            /** Set */
+            set: number | null;
+            /** Hosts */
+            hosts: string[];
+            /** Merge */
+            merge?: boolean;
+        };
         /**
          * RulesSummary
          * @description The audit rules in force, as the host last sealed them. `lost` is the kernel's counter.
+         *
+         *     A host that runs the `probe` has no rules: `count` and the lines are then the calls it logs.
          */
         RulesSummary: {
             /** Count */
@@ -2892,6 +3762,32 @@ export interface components {
             lost: number | null;
             /** Backlog Limit */
             backlog_limit: number | null;
+            probe?: components["schemas"]["ProbeCoverage"];
+        };
+        /**
+         * Savings
+         * @description `instances` were folded into `records`, and stand for `events`.
+         *
+         *     `hit_rate` is instances / (instances + deviations). `bytes_saved` is of audit text, before
+         *     compression. The probe never writes what it folds, so its part is an estimate: instances times
+         *     the size of one in the log that was learned from, less the records. It is null if that size is
+         *     not known.
+         */
+        Savings: {
+            /** Instances */
+            instances: number;
+            /** Deviations */
+            deviations: number;
+            /** Hit Rate */
+            hit_rate: number | null;
+            /** Events */
+            events: number;
+            /** Records */
+            records: number;
+            /** Bytes Saved */
+            bytes_saved: number | null;
+            /** Is Estimate */
+            is_estimate: boolean;
         };
         /**
          * ScrubStatus
@@ -2928,6 +3824,64 @@ export interface components {
             /** Problem */
             problem: string | null;
         };
+        /**
+         * SealedAct
+         * @description What a host sealed in `block`. `set` is a stored set with that hash, if there is one.
+         */
+        SealedAct: {
+            /**
+             * Act
+             * @enum {string}
+             */
+            act: "load" | "activate" | "deactivate" | "unload" | "resume";
+            /**
+             * By
+             * @enum {string}
+             */
+            by: "root" | "server" | "agent";
+            /** Login Uid */
+            login_uid: number | null;
+            /** Sha256 */
+            sha256: string | null;
+            /** Set */
+            set: number | null;
+            /** Merge */
+            merge: boolean;
+            /** Active */
+            active: boolean;
+            /** Template Count */
+            template_count: number;
+            /** Block */
+            block: number;
+            /** Time */
+            time: string;
+        };
+        /**
+         * SealedActs
+         * @description Newest first.
+         */
+        SealedActs: {
+            /** Acts */
+            acts: components["schemas"]["SealedAct"][];
+        };
+        /**
+         * SealedTemplate
+         * @description A template as the evidence defines it.
+         */
+        SealedTemplate: {
+            /** Id */
+            id: string;
+            /** Program */
+            program: string;
+            /** Thread */
+            thread: string | null;
+            /** Sequence */
+            sequence: components["schemas"]["TemplateStep"][];
+            /** Duration Ns */
+            duration_ns: number | null;
+            /** Interval Ns */
+            interval_ns: number | null;
+        };
         /** SeenAlert */
         SeenAlert: {
             /** Id */
@@ -2954,6 +3908,97 @@ export interface components {
             passwords: boolean;
             /** Oidc */
             oidc: string | null;
+        };
+        /**
+         * SetDetail
+         * @description `text` is the file. `tasks`, `predicted` and `warnings` are for a set as it was learned.
+         */
+        SetDetail: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /** Sha256 */
+            sha256: string;
+            /** Template Count */
+            template_count: number;
+            /** Programs */
+            programs: string[];
+            history: components["schemas"]["History"] | null;
+            /** Parent */
+            parent: number | null;
+            /** Created At */
+            created_at: string;
+            /** Created By */
+            created_by: string;
+            /** Reviewed At */
+            reviewed_at: string | null;
+            /** Reviewed By */
+            reviewed_by: string | null;
+            /** Hosts */
+            hosts: number;
+            /** Alert On */
+            alert_on: ("call" | "unfinished" | "object" | "slow" | "late")[];
+            /** Text */
+            text: string;
+            /** Templates */
+            templates: components["schemas"]["TemplateDescription"][];
+            /** Memory */
+            memory: number;
+            /** Tasks */
+            tasks: components["schemas"]["LearnedTask"][];
+            predicted: components["schemas"]["Prediction"] | null;
+            /** Warnings */
+            warnings: string[];
+        };
+        /**
+         * SetList
+         * @description Newest first.
+         */
+        SetList: {
+            /** Sets */
+            sets: components["schemas"]["SetSummary"][];
+        };
+        /**
+         * SetReview
+         * @description The ids of the templates to leave out. If there are any, the rest become a new set.
+         */
+        SetReview: {
+            /** Drop */
+            drop: string[];
+        };
+        /**
+         * SetSummary
+         * @description `history` is what it was learned from, and `parent` the set that a review cut it from.
+         *
+         *     `hosts` counts those to which it is rolled out, and `alert_on` the reasons that raise an alert.
+         */
+        SetSummary: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /** Sha256 */
+            sha256: string;
+            /** Template Count */
+            template_count: number;
+            /** Programs */
+            programs: string[];
+            history: components["schemas"]["History"] | null;
+            /** Parent */
+            parent: number | null;
+            /** Created At */
+            created_at: string;
+            /** Created By */
+            created_by: string;
+            /** Reviewed At */
+            reviewed_at: string | null;
+            /** Reviewed By */
+            reviewed_by: string | null;
+            /** Hosts */
+            hosts: number;
+            /** Alert On */
+            alert_on: ("call" | "unfinished" | "object" | "slow" | "late")[];
         };
         /** Settings */
         Settings: {
@@ -3070,6 +4115,112 @@ export interface components {
             unit: string;
         };
         /**
+         * TemplateDescription
+         * @description `steps` counts `sequence`, which ends with the wait. `memory` is its cost in the kernel.
+         *
+         *     `probability`, `instances` and `bytes` (of one instance) are what learning saw, if it is known.
+         */
+        TemplateDescription: {
+            /** Id */
+            id: string;
+            /** Program */
+            program: string;
+            /** Thread */
+            thread: string | null;
+            /** Steps */
+            steps: number;
+            /** Sequence */
+            sequence: components["schemas"]["TemplateStep"][];
+            /** Duration Ns */
+            duration_ns: number | null;
+            /** Interval Ns */
+            interval_ns: number | null;
+            /** Memory */
+            memory: number;
+            /** Probability */
+            probability: number | null;
+            /** Instances */
+            instances: number | null;
+            /** Bytes */
+            bytes: number | null;
+        };
+        /** TemplateFile */
+        TemplateFile: {
+            /** Templates */
+            templates: components["schemas"]["TemplateDescription"][];
+            /** Memory */
+            memory: number;
+        };
+        /** TemplateHits */
+        TemplateHits: {
+            /** Id */
+            id: string;
+            /** Instances */
+            instances: number;
+        };
+        /**
+         * TemplateStep
+         * @description As in a template file. A wait has only `call`; a step without `size` takes any.
+         */
+        TemplateStep: {
+            /** Call */
+            call: string;
+            /** Fd */
+            fd?: number;
+            /** Path */
+            path?: string;
+            /** Peer */
+            peer?: string;
+            /**
+             * Object
+             * @enum {string}
+             */
+            object?: "pipe" | "socket" | "unknown";
+            /** Size */
+            size?: number;
+            /** Result */
+            result?: number | "positive";
+        };
+        /**
+         * TemplateUse
+         * @description `share` is of all the task's matched and deviating instances; learning predicted
+         *     `predicted_share`, and for that many instances `predicted_bytes_saved`.
+         */
+        TemplateUse: {
+            /** Instances */
+            instances: number;
+            /** Deviations */
+            deviations: number;
+            /** Hit Rate */
+            hit_rate: number | null;
+            /** Events */
+            events: number;
+            /** Records */
+            records: number;
+            /** Bytes Saved */
+            bytes_saved: number | null;
+            /** Is Estimate */
+            is_estimate: boolean;
+            /** Id */
+            id: string;
+            /** Program */
+            program: string | null;
+            /** Thread */
+            thread: string | null;
+            /** Steps */
+            steps: number | null;
+            /** Hosts */
+            hosts: number;
+            /** Share */
+            share: number;
+            /** Predicted Share */
+            predicted_share: number | null;
+            /** Predicted Bytes Saved */
+            predicted_bytes_saved: number | null;
+            /** Last */
+            last: string;
+        };
+        /**
          * Timeline
          * @description Draw `spans` in order: a later one lies over an earlier one, so the worst is on top.
          */
@@ -3136,6 +4287,50 @@ export interface components {
             created_by: string;
             /** Expires At */
             expires_at: string;
+        };
+        /**
+         * Trial
+         * @description `records` counts the events that are logged in full, plus `matches`.
+         */
+        Trial: {
+            /** Events */
+            events: number;
+            /** Records */
+            records: number;
+            /** Bytes Before */
+            bytes_before: number;
+            /** Bytes After */
+            bytes_after: number;
+            /** Matches */
+            matches: number;
+            /** Deviations */
+            deviations: number;
+            /** Templates */
+            templates: components["schemas"]["TemplateHits"][];
+            /** Warnings */
+            warnings: string[];
+        };
+        /** TryRequest */
+        TryRequest: {
+            /** Host */
+            host: string;
+            /**
+             * From
+             * @description The earliest time.
+             */
+            from?: string | null;
+            /**
+             * To
+             * @description The latest time.
+             */
+            to?: string | null;
+            /** Text */
+            text: string;
+            /**
+             * Merge
+             * @default false
+             */
+            merge: boolean;
         };
         /**
          * UnparsedLine
@@ -3219,6 +4414,18 @@ export interface components {
             notes: string[];
             /** Logs */
             logs: components["schemas"]["LogVerdict"][];
+        };
+        /**
+         * WatchRequest
+         * @description Give a `host` or a `set`. No reasons switch its alerts off.
+         */
+        WatchRequest: {
+            /** Host */
+            host?: string;
+            /** Set */
+            set?: number;
+            /** Reasons */
+            reasons: ("call" | "unfinished" | "object" | "slow" | "late")[];
         };
         /**
          * WebhookTarget
@@ -4066,6 +5273,21 @@ export interface operations {
                     checkpoint?: string | null;
                     /** Answered */
                     answered?: string | null;
+                    templates?: {
+                        /**
+                         * State
+                         * @enum {string}
+                         */
+                        state: "active" | "inactive" | "offered" | "refused" | "none";
+                        /** Offer */
+                        offer?: string | null;
+                        /** Sha256 */
+                        sha256?: string | null;
+                        /** Merge */
+                        merge?: boolean | null;
+                        /** Error */
+                        error?: string | null;
+                    } | null;
                     /** Wait */
                     wait?: number;
                 };
@@ -4871,6 +6093,44 @@ export interface operations {
             };
         };
     };
+    count_events_over_time: {
+        parameters: {
+            query?: {
+                /** @description At most so many. */
+                buckets?: number;
+                /** @description In the Kibana query language. */
+                query?: string;
+                /** @description The earliest time. */
+                from?: string | null;
+                /** @description The latest time. */
+                to?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Histogram"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_event: {
         parameters: {
             query?: never;
@@ -5102,6 +6362,7 @@ export interface operations {
                 target: string;
                 action: string;
                 limit?: number;
+                reconstructed?: boolean;
             };
             header?: never;
             path?: never;
@@ -5116,6 +6377,105 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["EdgeEvents"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    learn_templates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LearnRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Learning"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    try_templates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TryRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trial"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    check_templates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Body_check_templates"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TemplateFile"];
                 };
             };
             /** @description A refusal or a failure */
@@ -5526,6 +6886,486 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ConsistencyProof"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    summarise_reduction: {
+        parameters: {
+            query?: {
+                host?: string | null;
+                /** @description Look back only this far. */
+                seconds?: number | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReductionSummary"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    show_sealed_template: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                template: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SealedTemplate"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_template_sets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SetList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_template_set: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSet"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SetDetail"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    show_template_set: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SetDetail"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_template_set: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    review_template_set: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SetReview"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SetDetail"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    roll_out_templates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RolloutRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RolloutList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_rollouts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RolloutList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_sealed_acts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                log: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SealedActs"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_deviations: {
+        parameters: {
+            query?: {
+                host?: string | null;
+                /** @description Look back only this far. */
+                seconds?: number | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeviationList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    watch_deviations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WatchRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WatchRequest"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_deviation_alerts: {
+        parameters: {
+            query?: {
+                acknowledged?: boolean;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeviationAlertList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    acknowledge_deviation_alerts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DeviationAcknowledgement"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeviationAlertList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    show_deviation: {
+        parameters: {
+            query?: {
+                event?: string | null;
+            };
+            header?: never;
+            path: {
+                group: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeviationDetail"];
                 };
             };
             /** @description A refusal or a failure */

@@ -103,6 +103,10 @@ function Commands({ command, token }: Made) {
         shown again.
       </p>
       {command && <CodeBlock text={command} label="Copy the command" prominent />}
+      <p className="muted">
+        To capture with the eBPF probe in place of auditd (Linux 6.1 or later), first run{" "}
+        <code className="inline-code">export SEALTRACE_SOURCE=probe</code>.
+      </p>
       {isLocal && (
         <Notice tone="warning">
           <p>

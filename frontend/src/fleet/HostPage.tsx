@@ -7,6 +7,7 @@ import { getHost } from "../api/fleet";
 import { Problem } from "../api/problem";
 import type { HostDetail } from "../api/types";
 import { useLive, valueOf } from "../api/useLive";
+import { ActsCard } from "../reduction/ActsCard";
 import { Link } from "../routing/Link";
 import { hostEventsLink, importLink } from "../routing/links";
 import { AddWindowButton } from "../settings/WindowsCard";
@@ -21,7 +22,7 @@ import { PageHeading } from "../ui/PageHeading";
 import { useTitle } from "../ui/useTitle";
 import { ChallengesCard } from "./ChallengesCard";
 import { useChallenge } from "./challenging";
-import { AgentCard, AssuranceCard, RulesCard } from "./hostCards";
+import { AgentCard, AssuranceCard, ProbeCard, RulesCard } from "./hostCards";
 import { RetireButton, RevokeButton } from "./revocation";
 import { Status, STATUSES } from "./status";
 import { reaching } from "./strip/range";
@@ -107,7 +108,12 @@ function Contents({ host }: { host: HostDetail }) {
         <div>
           <AlertsCard log={log} />
           <ChallengesCard log={log} />
-          <RulesCard host={host} />
+          {host.rules?.probe ? (
+            <ProbeCard {...host.rules.probe} calls={host.rule_lines} />
+          ) : (
+            <RulesCard host={host} />
+          )}
+          <ActsCard log={log} host={name} />
         </div>
         <div>
           <AgentCard host={host} />

@@ -1,4 +1,4 @@
-import type { HostDetail } from "../api/types";
+import type { HostDetail, Schemas } from "../api/types";
 import { assurance } from "../events/assurance";
 import { AssuranceBadge } from "../events/Proof";
 import { Link } from "../routing/Link";
@@ -94,6 +94,28 @@ export function RulesCard({ host: { rules, rule_lines: lines } }: { host: HostDe
             ))}
           </ol>
         )}
+      </div>
+    </Card>
+  );
+}
+
+export function ProbeCard(probe: Schemas["ProbeCoverage"] & { calls: string[] }) {
+  const { scope, calls, missing_hooks: missing } = probe;
+  return (
+    <Card title="Probe" hint="What it observes, as the host last sealed it.">
+      <div className="card-body stack">
+        {scope !== "host" && (
+          <div>
+            <Badge tone="warning">Processes outside its scope are not logged</Badge>
+          </div>
+        )}
+        <Facts
+          of={{
+            Scope: scope === "host" ? "The whole host" : <Logged text={scope} />,
+            [plural(calls.length, "call")]: <Logged text={calls.join(" ")} />,
+            "Hooks refused": missing.length > 0 && <Logged text={missing.join(" ")} />,
+          }}
+        />
       </div>
     </Card>
   );

@@ -37,3 +37,15 @@ export function alertLink(id: number): string {
 export function hostEventsLink(host: string, from?: string, to?: string): string {
   return address("/search", { query: clause("host.name", host), from, to });
 }
+
+export function eventLink(id: string): string {
+  return address("/search", { query: clause("event.id", id), event: id });
+}
+
+export function setLink(id: number): string {
+  return `/reduction/sets/${id}`;
+}
+
+export function deviationLink(id: string): string {
+  return `/reduction/deviations/${encodeURIComponent(id)}`;
+}

@@ -1,6 +1,7 @@
 import { OpenCount } from "../alerts/OpenCount";
 import type { Permission } from "../api/types";
 import { ImportButton } from "../imports/ImportButton";
+import { OpenDeviationCount } from "../reduction/alerting";
 import { Link } from "../routing/Link";
 import { usePath } from "../routing/location";
 import { Icon, type IconName } from "../ui/Icon";
@@ -17,6 +18,7 @@ const SECTIONS: { to: string; name: string; icon: IconName; needs?: Permission }
   { to: "/diffusion", name: "Diffusion", icon: "diffusion" },
   { to: "/imports", name: "Imports", icon: "logs" },
   { to: "/fleet", name: "Fleet", icon: "hosts" },
+  { to: "/reduction", name: "Reduction", icon: "pulse" },
   { to: "/alerts", name: "Alerts", icon: "bell" },
   { to: "/ledger", name: "Ledger", icon: "book", needs: "read-ledger" },
   { to: "/settings", name: "Settings", icon: "sliders", needs: "administer" },
@@ -44,6 +46,7 @@ export function Header() {
             <Icon name={icon} />
             {name}
             {to === "/alerts" && <OpenCount />}
+            {to === "/reduction" && <OpenDeviationCount />}
           </Link>
         ))}
       </nav>
