@@ -51,6 +51,7 @@ def list_edge_events(
     target: str,
     action: str,
     limit: Annotated[int, Query(ge=1, le=1000)] = 20,
+    reconstructed: bool = False,
 ) -> EdgeEvents:
     """The ids of the events that show an edge, oldest first."""
-    return service.edge_events(folder, source, target, action, limit)
+    return service.edge_events(folder, source, target, action, limit, reconstructed)

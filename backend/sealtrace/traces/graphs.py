@@ -50,6 +50,8 @@ def _add_details(shown: Node, node: StoredNode, current_names: bool) -> None:
     if node.kind == "process" and node.pid is not None:
         shown["pid"], shown["executable"] = node.pid, node.executable
         shown["command"], shown["user"] = node.command, node.user
+        if node.container is not None:
+            shown["container"] = node.container
     elif node.kind == "file":
         shown["paths"] = node.current_names if current_names else list(node.names)
     elif node.kind == "socket":
@@ -79,7 +81,7 @@ def _edges(crossings: Iterable[Crossing], direction: Direction) -> list[Edge]:
             first=iso_millis(crossing.first),
             last=iso_millis(crossing.last),
             count=crossing.times,
-            reconstructed=False,
+            reconstructed=crossing.reconstructed,
             inferred=crossing.inferred,
         )
         for crossing in sorted(crossings, key=lambda crossing: (crossing.first, crossing))

@@ -23,19 +23,25 @@ def still_holding(walk: Walk, nodes: Mapping[int, StoredNode]) -> Walk:
         arriving.setdefault((crossing.near, crossing.far), crossing)
     for node in kept - walk.starts:
         last_step = step = arriving[walk.via[node], node]
-        inferred = step.inferred
+        inferred, reconstructed = step.inferred, step.reconstructed
         while step.near not in kept and step.near in walk.via:
             step = arriving[walk.via[step.near], step.near]
             inferred |= step.inferred
+            reconstructed |= step.reconstructed
         if step.near not in kept:
             # The copy has outlived all that it came from.
             result.starts.add(node)
             continue
         result.via[node] = step.near
         if step is not last_step:
-            result.crossings[step.near, node, SPREAD_ACTION] = last_step._replace(
-                near=step.near, action=SPREAD_ACTION, times=1, inferred=inferred
+            spread = last_step._replace(
+                near=step.near,
+                action=SPREAD_ACTION,
+                times=1,
+                inferred=inferred,
+                reconstructed=reconstructed,
             )
+            result.crossings[spread.key] = spread
     return result
 
 

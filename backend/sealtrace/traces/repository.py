@@ -28,6 +28,7 @@ class StoredNode:
     executable: str | None
     command: str | None
     user: str | None
+    container: str | None
     remote: str | None
     local: str | None
     #: Every name that it had, in order, and whether it has it now.
@@ -52,11 +53,12 @@ def crossings(
     rows = cursor.execute(
         f"""
         SELECT {near}, {far}, action, min(greatest({opens}, arrival)) AS reached, carries_data,
-            min(first_time), max(last_time), greatest(sum(count), 1), bool_and(inferred)
+            min(first_time), max(last_time), greatest(sum(count), 1), bool_and(inferred),
+            reconstructed
         FROM edges JOIN {_FRONTIER} ON {near} = frontier.id
         WHERE {closes} >= arrival AND source <> target {"AND carries_data" if data_only else ""}
-        GROUP BY {near}, {far}, action, carries_data
-        ORDER BY reached, {near}, {far}, action LIMIT {limit:d}
+        GROUP BY {near}, {far}, action, carries_data, reconstructed
+        ORDER BY reached, {near}, {far}, action, reconstructed LIMIT {limit:d}
         """,
         [packed(frontier), packed(frontier.values())],
     )
@@ -99,7 +101,8 @@ def host_crossings(cursor: Cursor, frontier: Mapping[int, int], limit: int) -> l
 
 def nodes(cursor: Cursor, ids: Iterable[int]) -> dict[int, StoredNode]:
     wanted = [packed(ids)]
-    latest = ("variety", "label", "pid", "executable", "command", "user_name", "remote", "local")
+    of_process = ("pid", "executable", "command", "user_name", "container")
+    latest = ("variety", "label", *of_process, "remote", "local")
     rows = cursor.execute(
         f"""
         SELECT id, any_value(host), any_value(kind), arg_min(time, tick),
@@ -141,49 +144,3 @@ def nodes(cursor: Cursor, ids: Iterable[int]) -> dict[int, StoredNode]:
     for node, readers in cursor.execute(read, wanted).fetchall():
         found[node].readers = readers
     return found
-
-
-def edge_events(
-    cursor: Cursor, source: int, target: int, action: str, limit: int
-) -> tuple[list[str], int]:
-    """The ids of the first events that show an edge, and how many there are.
-
-    Besides its first, an edge has the calls of its kind between its two nodes. A merged edge has
-    no list of them, so they are told from a `close` or an `fcntl` by the call's name.
-    """
-    rows = cursor.execute(
-        """
-        WITH spans AS (FROM edges WHERE source = $1 AND target = $2 AND action = $3),
-        calls AS (
-            SELECT set_id FROM terms
-            WHERE field = 'auditd.data.syscall' AND regexp_matches(value, $4)
-        ), shown AS (
-            SELECT time, tick, log, record FROM events
-            WHERE (boot, tick) IN (SELECT (boot, witness) FROM spans)
-            UNION
-            SELECT time, tick, log, record FROM events
-            WHERE process IN ($1, $2) AND action IN (FROM calls) AND exit IS NOT NULL
-                AND (object IN ($1, $2) OR second_object IN ($1, $2))
-                AND (exit > 0 OR $3 IN ('inject', 'inspect'))
-                AND EXISTS (FROM spans WHERE count > 1 AND tick BETWEEN witness AND end_tick)
-        )
-        SELECT left(logs.id, 16) || '-' || record, count(*) OVER ()
-        FROM shown JOIN logs ON logs.number = log ORDER BY tick LIMIT $5
-        """,
-        [source, target, action, _CALLS.get(action, "^$"), limit],
-    ).fetchall()
-    return [event for event, _ in rows], rows[0][1] if rows else 0
-
-
-_COPYING = "copy_file_range|splice|sendfile|tee"
-_INWARD = f"read|recv|socketcall|{_COPYING}"
-_OUTWARD = f"write|send|socketcall|{_COPYING}"
-_CALLS = {
-    "read": _INWARD,
-    "receive": _INWARD,
-    "write": _OUTWARD,
-    "send": _OUTWARD,
-    "map": "mmap",
-    "inject": "ptrace|process_vm_writev",
-    "inspect": "ptrace|process_vm_readv",
-}

@@ -29,13 +29,18 @@ class Node(TypedDict):
     executable: NotRequired[str | None]
     command: NotRequired[str | None]
     user: NotRequired[str | None]
+    container: NotRequired[str]
     paths: NotRequired[list[str]]
     remote: NotRequired[str | None]
     local: NotRequired[str | None]
 
 
 class Edge(TypedDict):
-    """Points the way that information flowed. `inferred`: no logged call shows it for certain."""
+    """Points the way that information flowed. `inferred`: no logged call shows it for certain.
+
+    `reconstructed`: its calls come from a template, and lie somewhere from `first` to `last`.
+    Observed calls between the same nodes are another edge.
+    """
 
     source: str
     target: str

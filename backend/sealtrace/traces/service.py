@@ -10,7 +10,7 @@ from sealtrace.index.asking import asking, note_question
 from sealtrace.index.blind_spots import blind_spots
 from sealtrace.index.boots import BootCounts, iso_millis, logged_calls, read_boots
 from sealtrace.index.database import Cursor
-from sealtrace.traces import repository
+from sealtrace.traces import repository, witnesses
 from sealtrace.traces.graphs import to_graph
 from sealtrace.traces.holders import still_holding
 from sealtrace.traces.leads import find_leads
@@ -43,11 +43,17 @@ def diffusion(folder: DataFolder, path: str, view: View, host: str | None = None
 
 
 def edge_events(
-    folder: DataFolder, source: str, target: str, action: str, limit: int
+    folder: DataFolder,
+    source: str,
+    target: str,
+    action: str,
+    limit: int,
+    reconstructed: bool = False,
 ) -> EdgeEvents:
     ends = node_number(source), node_number(target)
     with asking(folder, graph=True) as (cursor, _):
-        events, total = repository.edge_events(cursor, *ends, action, limit)
+        find = witnesses.reconstructed_events if reconstructed else witnesses.observed_events
+        events, total = find(cursor, *ends, action, limit)
     return {"events": events, "total": total}
 
 
@@ -115,5 +121,10 @@ def _notes(found: Walk, nodes: Mapping[int, StoredNode], boots: list[BootCounts]
         notes.append(
             "Connections between hosts are matched by address and time, "
             f"allowing {CLOCK_SKEW_MILLIS / 1000:g} s between their clocks."
+        )
+    if any(crossing.reconstructed for crossing in found.crossings.values()):
+        notes.append(
+            "Reconstructed edges come from templates. Each of their calls is taken to last "
+            "as long as its whole match, which can add a path but never hides one."
         )
     return notes

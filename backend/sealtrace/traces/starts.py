@@ -14,6 +14,23 @@ from sealtrace.traces.traversal import ANY_TIME, MAX_NODES
 _SUGGESTIONS = 3
 _ON_HOST = "($host IS NULL OR boot IN (SELECT boot FROM boots WHERE host = $host))"
 
+_EVENT_ID = re.compile("([0-9a-f]{16})-([0-9]{1,18})(?:-([0-9]{1,9})-([0-9]{1,9}))?")
+_CITED = "log IN (SELECT number FROM logs WHERE starts_with(id, $1)) AND record = $2"
+# Each gives an event's process, and the ticks between which it lies.
+_OBSERVED = f"SELECT process, tick - coalesce(duration, 0), tick FROM events WHERE {_CITED}"
+# A match is over by its thread's next event.
+_EXPANDED = f"""
+    SELECT process, tick, coalesce((
+        SELECT min(later.tick) - 1 FROM (
+            SELECT boot, pid, tid, tick FROM events
+            UNION ALL SELECT boot, pid, tid, tick FROM matches
+        ) AS later
+        WHERE later.boot = own.boot AND later.pid = own.pid AND later.tick > own.tick
+            AND later.tid IS NOT DISTINCT FROM own.tid
+    ), {-ANY_TIME})
+    FROM reconstructed AS own WHERE {_CITED} AND $3 >= iteration AND $3 < until AND step = $4
+"""
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -35,8 +52,7 @@ def find_starts(cursor: Cursor, subject: Subject, direction: Direction) -> dict[
     if subject.host is not None:
         _check_host(cursor, subject.host)
     if subject.event is not None:
-        process, tick = _event(cursor, subject.event)
-        return {process: tick if direction == "forward" else -tick}
+        return dict([_event(cursor, subject.event, direction)])
     if subject.file is not None:
         found = _files(cursor, subject.file, subject.host)
     elif subject.socket is not None:
@@ -135,17 +151,16 @@ def _split_address(address: str) -> tuple[str | None, int | None]:
     return str(ip), port
 
 
-def _event(cursor: Cursor, event_id: str) -> tuple[int, int]:
-    parts = re.fullmatch("([0-9a-f]{16})-([0-9]{1,18})", event_id)
+def _event(cursor: Cursor, event_id: str, direction: Direction) -> tuple[int, int]:
+    parts = _EVENT_ID.fullmatch(event_id)
     if parts is None:
         raise BadInput(f"'{display(event_id[:60])}' is not an event's id; copy it from event.id.")
-    row = cursor.execute(
-        "SELECT process, tick FROM events"
-        " WHERE log IN (SELECT number FROM logs WHERE starts_with(id, ?)) AND record = ?",
-        [parts[1], int(parts[2])],
-    ).fetchone()
+    numbers = [int(number) for number in parts.groups()[1:] if number is not None]
+    query = _OBSERVED if len(numbers) == 1 else _EXPANDED
+    row = cursor.execute(query, [parts[1], *numbers]).fetchone()
     if row is None:
         raise NotFound(f"There is no event {event_id}; copy the id from a search.")
-    if row[0] is None:
+    process, earliest, latest = row
+    if process is None:
         raise BadInput(f"The event {event_id} is of no process in the graph; trace a pid instead.")
-    return row[0], row[1]
+    return process, earliest if direction == "forward" else -latest

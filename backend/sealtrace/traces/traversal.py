@@ -15,7 +15,10 @@ ANY_TIME = -(2**63) + 1
 
 
 class Crossing(NamedTuple):
-    """All the edges of one action from `near` to `far` that a walk can cross in time."""
+    """All the edges of one action from `near` to `far` that a walk can cross in time.
+
+    Reconstructed ones make a crossing of their own.
+    """
 
     near: int
     far: int
@@ -26,6 +29,11 @@ class Crossing(NamedTuple):
     last: int
     times: int
     inferred: bool
+    reconstructed: bool = False
+
+    @property
+    def key(self) -> tuple[int, int, str, bool]:
+        return self.near, self.far, self.action, self.reconstructed
 
 
 #: Given each node's arrival and the most crossings wanted, the crossings that leave those nodes.
@@ -37,7 +45,7 @@ class Walk:
     starts: set[int]
     #: The node that each other one was best reached from.
     via: dict[int, int] = field(default_factory=dict)
-    crossings: dict[tuple[int, int, str], Crossing] = field(default_factory=dict)
+    crossings: dict[tuple[int, int, str, bool], Crossing] = field(default_factory=dict)
     #: The limit that cut the walk short, in words.
     limit: str | None = None
 
@@ -57,8 +65,7 @@ def walk(starts: Mapping[int, int], direction: Direction, edges: Edges) -> Walk:
         crossings = edges(frontier, MAX_EDGES + 1)
         frontier = {}
         for crossing in crossings:
-            near, far = crossing.near, crossing.far
-            key = (near, far, crossing.action)
+            near, far, key = crossing.near, crossing.far, crossing.key
             is_new_node = far not in result.via and far not in result.starts
             is_earlier = crossing.arrival < arrivals.get(far, -ANY_TIME)
             goes_on = is_earlier and _leads_on(crossing, direction, result.starts)

@@ -84,11 +84,14 @@ def _shown(nodes: dict[str, Node], with_noise: bool) -> set[str]:
 
 def _relation(node: Node, edges: list[Edge]) -> str:
     words = dict.fromkeys(
-        _WORDING[edge["action"]][edge["target"] == node["id"]]
-        + (" (inferred)" if edge["inferred"] else "")
-        for edge in edges
+        _WORDING[edge["action"]][edge["target"] == node["id"]] + _caveats(edge) for edge in edges
     )
     return f"{', '.join(words)} " if words else ""
+
+
+def _caveats(edge: Edge) -> str:
+    caveats = ["inferred"] * edge["inferred"] + ["reconstructed"] * edge["reconstructed"]
+    return f" ({', '.join(caveats)})" if caveats else ""
 
 
 def _details(node: Node) -> str:
@@ -96,7 +99,8 @@ def _details(node: Node) -> str:
         command = node.get("command") or ""
         if len(command) > _LONGEST_COMMAND:
             command = command[:_LONGEST_COMMAND] + "…"
-        who = ", ".join(filter(None, [f"pid {node.get('pid')}", node.get("user")]))
+        container = f"container {node['container']}" if "container" in node else None
+        who = ", ".join(filter(None, [f"pid {node.get('pid')}", node.get("user"), container]))
         return display(f" [{who}] {command}".rstrip())
     others = [path for path in node.get("paths", []) if path != node["label"]]
     also = f" (also {', '.join(map(display, others))})" if others else ""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pytest
 
 from backend.tests.audit_log import O_CLOEXEC, O_RDWR, O_TRUNC, AuditLog, import_texts
+from backend.tests.traces.probe_log import ProbeLog
 from sealtrace.index.boots import iso_millis
 from sealtrace.traces import service
 from sealtrace.traces.starts import Subject
@@ -43,10 +44,13 @@ class Task:
 
 
 class Kernel:
-    def __init__(self, seed):
-        self.random, self.log = random.Random(seed), AuditLog()
+    def __init__(self, seed, log):
+        self.random, self.log = random.Random(seed), log
         self.flows, self.files, self.had, self.gone = [], [], {}, set()
-        self.tasks = [Task(self.log.process(100), self.new("process"), {}, self.log.millis)]
+        first = self.log.process(100)
+        if not self.log.events:
+            first.load_libraries()
+        self.tasks = [Task(first, self.new("process"), {}, self.log.millis)]
         steps = [self.create, self.fork, self.pipe, self.open, self.dup, self.exec] * 2
         steps += [self.read, self.write] * 9 + [self.copy, self.close, self.exit, self.fail]
         steps += [self.unlink, self.rename, self.link, self.truncate]
@@ -167,8 +171,10 @@ class Kernel:
         if fd := self.any_fd(task):
             task.process.write(fd)
             node = task.table[fd][0].node
-            # A pipe's reader may have had the data at any time since the writer's last event.
-            self.flow(task.node, node, start=task.last if node[0] == "pipe" else None)
+            # Unless the log has the write's entry, a pipe's reader may have had the data at any
+            # time since the writer's last event.
+            is_vague = node[0] == "pipe" and not isinstance(self.log, ProbeLog)
+            self.flow(task.node, node, start=task.last if is_vague else None)
 
     def copy(self, task):
         if source := self.any_fd(task, "file"):
@@ -231,9 +237,17 @@ def expected(nodes):
     return sorted((kind, iso_millis(millis)) for kind, millis in nodes)
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_traces_agree_with_the_oracle(folder, seed):
-    kernel = Kernel(seed)
+class LossyProbeLog(ProbeLog):
+    """Only the objects on each call can tell what a descriptor stands for."""
+
+    unlogged = ("dup2", "close")
+
+
+@pytest.mark.parametrize(
+    ("seed", "log"), list(enumerate([AuditLog] * 12 + [ProbeLog, LossyProbeLog] * 2))
+)
+def test_traces_agree_with_the_oracle(folder, seed, log):
+    kernel = Kernel(seed, log())
     import_texts(folder, kernel.log)
     sizes = set()
     for name in kernel.random.sample(sorted(kernel.had), 5):

@@ -29,7 +29,7 @@ export function NodeTable({ story, detail, selected, onSelect }: Props) {
         .map((step) => step.node)
         .filter((node) =>
           filter
-            ? allNames(node).some((name) =>
+            ? [...allNames(node), node.container ?? ""].some((name) =>
                 display(name).toLowerCase().includes(filter.toLowerCase()),
               )
             : detail === "all" || !node.noise || node.start,
@@ -67,6 +67,11 @@ export function NodeTable({ story, detail, selected, onSelect }: Props) {
                   {allNames(node).map((name) => (
                     <div key={name}>
                       <Logged text={name} limit={110} />{" "}
+                      {node.container && (
+                        <Badge>
+                          <Logged text={node.container} limit={30} />
+                        </Badge>
+                      )}{" "}
                       {node.start && <Badge tone="accent">Start</Badge>}
                     </div>
                   ))}

@@ -1,9 +1,10 @@
 import type { GraphNode } from "../../api/types";
-import { certainty, KIND_NAMES } from "../model/captions";
+import { certainty, KIND_NAMES, type Certainty } from "../model/captions";
 import type { Picture } from "../model/folding";
 import { KindIcon, marksOf } from "./Glyph";
+import { Beads } from "./LinkMark";
 
-const LINES = [
+const LINES: { style: Certainty; name: string; hint: string }[] = [
   { style: "observed", name: "Logged", hint: "The log has the call that moved the data." },
   {
     style: "inferred",
@@ -15,10 +16,15 @@ const LINES = [
     name: "Reconstructed",
     hint: "Expanded from a template, not observed one by one.",
   },
+  {
+    style: "mixed",
+    name: "Partly reconstructed",
+    hint: "Some calls were observed, and others are expanded from a template. Click it for each kind.",
+  },
 ];
 
 export function Legend({ picture }: { picture: Picture }) {
-  const reconstructed = picture.links.some((link) => certainty(link) === "reconstructed");
+  const styles = new Set<string>(["observed", "inferred", ...picture.links.map(certainty)]);
   const marks = picture.steps.map((step) => marksOf(step.node));
   return (
     <ul className="legend" aria-label="Legend">
@@ -40,16 +46,15 @@ export function Legend({ picture }: { picture: Picture }) {
           Several names
         </li>
       )}
-      {LINES.filter(({ style }) => reconstructed || style !== "reconstructed").map(
-        ({ style, name, hint }) => (
-          <li key={style} title={hint}>
-            <svg className="legend-line" data-certainty={style} viewBox="0 0 26 4" aria-hidden>
-              <path className="link-line" d="M0 2H26" />
-            </svg>
-            {name}
-          </li>
-        ),
-      )}
+      {LINES.filter(({ style }) => styles.has(style)).map(({ style, name, hint }) => (
+        <li key={style} title={hint}>
+          <svg className="legend-line" data-certainty={style} viewBox="0 0 26 4" aria-hidden>
+            <path className="link-line" d="M0 2H26" />
+            <Beads of={style} path="M2 2H26" />
+          </svg>
+          {name}
+        </li>
+      ))}
       <li title="Click a count to draw the nodes behind it.">
         <span className="legend-chip">+9</span>Folded
       </li>

@@ -3,7 +3,7 @@ import { EDGE_LABEL, textWidth } from "../layout/request";
 import { pathOf } from "../layout/routing";
 import { LABEL_HEIGHT, type Point, type Route } from "../layout/types";
 import { movesData } from "../model/actions";
-import { certainty, linkLabel } from "../model/captions";
+import { certainty, linkLabel, type Certainty } from "../model/captions";
 import type { Link } from "../model/story";
 
 interface Props {
@@ -26,6 +26,11 @@ function selecting({ link, onSelect }: Props) {
   };
 }
 
+/** Beads stand for reconstructed calls, and the line through them for observed ones. */
+export function Beads({ of, path }: { of: Certainty; path: string }) {
+  return of === "mixed" || of === "reconstructed" ? <path className="link-beads" d={path} /> : null;
+}
+
 export const LinkLine = memo(function LinkLine(props: Props) {
   const {
     link,
@@ -44,6 +49,7 @@ export const LinkLine = memo(function LinkLine(props: Props) {
     >
       <path className="link-target" d={path} />
       <path className="link-line" d={path} />
+      <Beads of={certainty(link)} path={path} />
       <path className="link-head" d={arrowhead(points.at(-1), points.at(-2)) + returnHead} />
     </g>
   );

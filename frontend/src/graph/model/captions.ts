@@ -1,5 +1,5 @@
 /** The words on the picture. */
-import type { GraphNode } from "../../api/types";
+import type { GraphEdge, GraphNode } from "../../api/types";
 import { mainAction } from "./actions";
 import type { Reason } from "./folding";
 import type { Link } from "./story";
@@ -33,9 +33,10 @@ function splitPath(path: string): Caption {
 
 export function caption(node: GraphNode): Caption {
   if (node.kind === "process") {
-    const subtitle = node.pid === undefined ? "" : `pid ${node.pid}`;
+    const pid = node.pid === undefined ? "" : `pid ${node.pid}`;
+    const subtitle = node.container ? `in ${node.container}` : pid;
     // The log may name a process only as another's parent.
-    return { title: node.label === subtitle ? "(unknown)" : node.label, subtitle };
+    return { title: node.label === pid ? "(unknown)" : node.label, subtitle };
   }
   return splitPath(fullName(node));
 }
@@ -59,12 +60,22 @@ export function linkLabel(link: Link): string {
   return action === "fork" && link.target.absorbed.length > 0 ? "spawn" : action;
 }
 
-/** How sure a link is: as sure as the surest edge behind its label. */
-export function certainty(link: Link): "observed" | "reconstructed" | "inferred" {
-  const action = mainAction(link.edges);
-  // A pipe needs both of its halves, so there the least sure edge counts.
-  const test = link.pipes.length > 0 ? "some" : "every";
-  const edges = link.edges.filter((edge) => link.pipes.length > 0 || edge.action === action);
-  if (edges[test]((edge) => edge.inferred)) return "inferred";
-  return edges[test]((edge) => edge.inferred || edge.reconstructed) ? "reconstructed" : "observed";
+/** From the surest down. A `mixed` link has both observed and reconstructed calls. */
+const CERTAINTIES = ["observed", "mixed", "reconstructed", "inferred"] as const;
+export type Certainty = (typeof CERTAINTIES)[number];
+
+function certaintyOfEdges(edges: GraphEdge[]): Certainty {
+  const logged = edges.filter((edge) => !edge.inferred);
+  if (logged.length === 0) return "inferred";
+  if (logged.every((edge) => edge.reconstructed)) return "reconstructed";
+  return logged.some((edge) => edge.reconstructed) ? "mixed" : "observed";
+}
+
+/** How sure the edges behind a link's label are. A pipe needs both halves, so its weaker one counts. */
+export function certainty({ edges, pipes }: Link): Certainty {
+  const actions = pipes.length > 0 ? edges.map((edge) => edge.action) : [mainAction(edges)];
+  const found = actions.map((action) =>
+    certaintyOfEdges(edges.filter((edge) => edge.action === action)),
+  );
+  return CERTAINTIES.findLast((level) => found.includes(level)) ?? "observed";
 }

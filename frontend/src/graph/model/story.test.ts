@@ -44,6 +44,15 @@ test("a plain pipe becomes a link, no surer than its weaker half", () => {
   expect([...highlight(stepOf.get("tar"))]).toEqual(["tar", "gzip-tar", "gzip"]);
 });
 
+test("reconstructed calls show, also beside observed ones", () => {
+  const expanded = edge("tar write pipe", { reconstructed: true });
+  const drawn = (edges: Parameters<typeof graph>[1], compact: boolean) =>
+    tell(graph(piped, edges), "backward", compact).links.map(certainty);
+  expect(drawn([expanded, "pipe read gzip"], false)).toEqual(["reconstructed", "observed"]);
+  expect(drawn([expanded, "pipe read gzip"], true)).toEqual(["reconstructed"]);
+  expect(drawn([expanded, "tar write pipe", "pipe read gzip"], true)).toEqual(["mixed"]);
+});
+
 test("a pipe with two writers stays", () => {
   const edges = ["tar write pipe", "cat write pipe", "pipe read gzip"];
   expect(sentences(graph([...piped, node("cat", "process", { via: "pipe" })], edges))).toEqual(

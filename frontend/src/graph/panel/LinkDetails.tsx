@@ -61,6 +61,12 @@ export function LinkDetails({ story, link, onSelect, onOpenEvent }: Props) {
           {edge.inferred && (
             <p>The log does not show this step itself. These events made it possible.</p>
           )}
+          {edge.reconstructed && (
+            <p>
+              These calls matched a template, and were not logged one by one. Each lies somewhere in
+              the time of its match.
+            </p>
+          )}
           {edge.action === "spread" ? (
             <p>
               The data got there through processes or files that are now gone. The “Ever” view has
@@ -76,7 +82,7 @@ export function LinkDetails({ story, link, onSelect, onOpenEvent }: Props) {
 }
 
 function EdgeEvents({
-  edge: { source, target, action },
+  edge: { source, target, action, reconstructed },
   onOpenEvent,
 }: {
   edge: GraphEdge;
@@ -87,13 +93,13 @@ function EdgeEvents({
     useCallback(
       async (signal: AbortSignal) => {
         const { events: ids, total } = await getEdgeEvents(
-          { source, target, action, limit },
+          { source, target, action, reconstructed, limit },
           signal,
         );
         const details = await Promise.all(ids.map((id) => getEvent(id, signal)));
         return { ids, total, events: details.map(({ event }) => event) };
       },
-      [source, target, action, limit],
+      [source, target, action, reconstructed, limit],
     ),
   );
   return (

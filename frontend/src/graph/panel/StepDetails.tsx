@@ -54,6 +54,7 @@ export function StepFacts({ step: { node, absorbed } }: { step: Step }) {
           ),
           Pid: node.pid != null && <SearchFor field="process.pid" value={String(node.pid)} />,
           User: node.user && <Logged text={node.user} />,
+          Container: node.container && <Logged text={node.container} />,
           "Forked as": forked && <Logged text={forked.executable ?? forked.label} />,
           Remote: node.remote && <Logged text={node.remote} />,
           Local: node.local && <Logged text={node.local} />,

@@ -1,0 +1,92 @@
+"""Finds the events behind an edge."""
+
+from sealtrace.index.database import Cursor
+
+
+def observed_events(
+    cursor: Cursor, source: int, target: int, action: str, limit: int
+) -> tuple[list[str], int]:
+    """The ids of the first events that show an edge, and how many there are.
+
+    Besides its first, an edge has the calls of its kind between its two nodes. A merged edge has
+    no list of them, so they are told from a `close` or an `fcntl` by the call's name.
+    """
+    rows = cursor.execute(
+        """
+        WITH spans AS (
+            FROM edges WHERE source = $1 AND target = $2 AND action = $3 AND NOT reconstructed
+        ), calls AS (
+            SELECT set_id FROM terms
+            WHERE field = 'auditd.data.syscall' AND regexp_matches(value, $4)
+        ), shown AS (
+            SELECT time, tick, log, record FROM events
+            WHERE (boot, tick) IN (SELECT (boot, witness) FROM spans)
+            UNION
+            SELECT time, tick, log, record FROM events
+            WHERE process IN ($1, $2) AND action IN (FROM calls) AND exit IS NOT NULL
+                AND (object IN ($1, $2) OR second_object IN ($1, $2))
+                AND (exit > 0 OR $3 IN ('inject', 'inspect'))
+                AND EXISTS (FROM spans WHERE count > 1 AND tick BETWEEN witness AND end_tick)
+        )
+        SELECT left(logs.id, 16) || '-' || record, count(*) OVER ()
+        FROM shown JOIN logs ON logs.number = log ORDER BY tick LIMIT $5
+        """,
+        [source, target, action, _CALLS.get(action, "^$"), limit],
+    ).fetchall()
+    return [event for event, _ in rows], rows[0][1] if rows else 0
+
+
+def reconstructed_events(
+    cursor: Cursor, source: int, target: int, action: str, limit: int
+) -> tuple[list[str], int]:
+    """The same for the expanded events of an edge that matches make.
+
+    A step names the version of a file with which its match began, so the edge to a later one
+    lists the steps that reach that file through the truncation.
+    """
+    rows = cursor.execute(
+        """
+        WITH spans AS (
+            FROM edges WHERE source = $1 AND target = $2 AND action = $3 AND reconstructed
+        ), followed AS (
+            SELECT edges.source, edges.target, witness FROM edges JOIN spans USING (boot, witness)
+            WHERE spans.count = 0 AND edges.reconstructed AND edges.action = $3 AND EXISTS (
+                FROM names AS old JOIN names AS new USING (path)
+                WHERE old.node IN (edges.source, edges.target) AND new.node IN ($1, $2)
+            )
+        ), shown AS (
+            SELECT tick, log, record, step, iteration, until FROM reconstructed AS steps
+            WHERE process IN ($1, $2) AND (exit IS NULL OR exit > 0) AND action IN (
+                SELECT set_id FROM terms
+                WHERE field = 'auditd.data.syscall' AND regexp_matches(value, $4)
+            ) AND action NOT IN (
+                SELECT set_id FROM terms WHERE field = 'event.outcome' AND value = 'failure'
+            ) AND (
+                object IN ($1, $2) AND EXISTS (FROM spans WHERE tick BETWEEN witness AND end_tick)
+                OR EXISTS (FROM followed WHERE witness = tick AND object IN (source, target))
+            )
+        ), earliest AS (
+            SELECT *, unnest(range(iteration, least(until, iteration + $5))) AS instance
+            FROM (FROM shown ORDER BY tick, iteration, step LIMIT $5)
+        )
+        SELECT concat_ws('-', left(logs.id, 16), record, instance, step),
+            (SELECT sum(until - iteration) FROM shown)
+        FROM earliest JOIN logs ON logs.number = log ORDER BY tick, instance, step LIMIT $5
+        """,
+        [source, target, action, _CALLS.get(action, "^$"), limit],
+    ).fetchall()
+    return [event for event, _ in rows], rows[0][1] if rows else 0
+
+
+_COPYING = "copy_file_range|splice|sendfile|tee"
+_INWARD = f"read|recv|socketcall|{_COPYING}"
+_OUTWARD = f"write|send|socketcall|{_COPYING}"
+_CALLS = {
+    "read": _INWARD,
+    "receive": _INWARD,
+    "write": _OUTWARD,
+    "send": _OUTWARD,
+    "map": "mmap",
+    "inject": "ptrace|process_vm_writev",
+    "inspect": "ptrace|process_vm_readv",
+}
