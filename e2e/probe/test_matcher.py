@@ -192,7 +192,7 @@ def test_both_matchers_decide_alike(recorder: Recorder, local_cli: Cli, seed: in
     assert {reason for reason, _ in plain.deviations} >= {"call", "unfinished"}
 
 
-@smoke
+@both
 def test_each_deviation_has_its_reason_and_step(recorder: Recorder) -> None:
     slow, late = Template((WRITE, READ), duration=LIMIT), Template((WRITE,), interval=LIMIT)
     warm = [wait(), *LOOP.instance()]
