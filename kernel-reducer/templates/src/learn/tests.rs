@@ -31,7 +31,7 @@ impl Workload {
         write!(
             self.text,
             "type=SYSCALL {stamp} arch=c000003e syscall={number} success=yes exit={size} a0={descriptor:x} a1=0 \
-             a2={size:x} a3=0 items=0 ppid=1 pid=7 auid=0 comm=\"loop\" exe=\"/bin/loop\" key=(null)\n\
+             a2={size:x} a3=0 items=0 ppid=1 pid=7 auid=0 comm=\"loop\" exe=\"/bin/loop\"\n\
              type=SEALTRACE_THREAD {stamp} tid=7 entered={now} exited={now}{wait}\n\
              type=SEALTRACE_OBJECT {stamp} fd={descriptor} dev=08:01 inode={descriptor} mode=0100644 rdev=00:00 \
              ouid=0 ogid=0 name=\"/f{descriptor}\"\n\
