@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from sealtrace.reduction.instances import Instance
+from sealtrace.reduction.instances import EXITS, Instance
 from sealtrace.reduction.schemas import Change, DiffLine, MadeCall, Reason
 from sealtrace.templates.schemas import TemplateStep
 from sealtrace.text import display
@@ -18,6 +18,7 @@ _WORDING: dict[Reason, str] = {
     "call": "Made a call that its template does not allow",
     "unfinished": "Stopped before its template's end",
     "object": "Used another object behind the same descriptor and name",
+    "exit": "Ended, with no other unexpected call",
     "slow": "Took longer than its limit",
     "late": "Began later than its limit",
 }
@@ -48,12 +49,19 @@ def likeness(lines: Sequence[DiffLine]) -> list[str]:
     return sorted({_SERIAL_NUMBER.sub("#", _named(call)) for call in added})
 
 
+def only_exits(lines: Sequence[DiffLine]) -> bool:
+    added = {line["made"]["call"] for line in lines if line["change"] == "added" and line["made"]}
+    return not added.isdisjoint(EXITS) and added <= {*EXITS, "close"}
+
+
 def summary(reason: Reason, step: int | None = None, lines: Sequence[DiffLine] = ()) -> str:
     added = [line["made"] for line in lines if line["change"] == "added" and line["made"]]
     if reason != "call" or not added:
         return _WORDING[reason] + ("" if step is None else f", at step {step + 1}")
     by_object: dict[tuple[str | None, bool], dict[str, None]] = {}
-    for call in added:
+    usual = {line["expected"].get("path") for line in lines if line["expected"]}
+    # Objects that the template never touches say the most.
+    for call in sorted(added, key=lambda call: call["object"] in usual):
         by_object.setdefault((call["object"], _failed(call)), {})[call["call"]] = None
     named = [
         ("failed " if failed else "")

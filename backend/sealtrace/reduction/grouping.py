@@ -21,7 +21,7 @@ from sealtrace.reduction import alerts, diffs, repository
 from sealtrace.reduction.definitions import sealed_templates
 from sealtrace.reduction.instances import COLUMNS, SOURCE, Deviation, Instance, read_instances
 from sealtrace.reduction.repository import groups, marks
-from sealtrace.reduction.schemas import TIMING_REASONS, SealedTemplate
+from sealtrace.reduction.schemas import TIMING_REASONS, Reason, SealedTemplate
 from sealtrace.text import display
 
 #: From each log in one round, so that a flood on one host holds up no other.
@@ -43,6 +43,7 @@ _NEW = f"""
 
 class _Kind(NamedTuple):
     id: str
+    reason: Reason
     program: str | None
     summary: str
 
@@ -142,15 +143,16 @@ def _kinds(
 def _kind(it: Deviation, template: SealedTemplate | None, instance: Instance | None) -> _Kind:
     program = template["program"] if template else None
     if instance is None:
-        return _Kind(_name(it), program, diffs.summary(it.reason))
+        return _Kind(_name(it.template, it.reason), it.reason, program, diffs.summary(it.reason))
     lines = diffs.compare(template["sequence"] if template else [], instance)
-    name = _name(it, it.step, diffs.likeness(lines))
-    return _Kind(name, program, diffs.summary(it.reason, it.step, lines))
+    if it.reason != "object" and diffs.only_exits(lines):
+        return _Kind(_name(it.template, "exit"), "exit", program, diffs.summary("exit"))
+    name = _name(it.template, it.reason, it.step, diffs.likeness(lines))
+    return _Kind(name, it.reason, program, diffs.summary(it.reason, it.step, lines))
 
 
-def _name(deviation: Deviation, *more: object) -> str:
-    named = json.dumps([deviation.template, deviation.reason, *more])
-    return sha256(named.encode()).hexdigest()[:16]
+def _name(*parts: object) -> str:
+    return sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
 def _take(connection: sa.Connection, kind: _Kind, its: list[Deviation], unjudged: int) -> None:
@@ -158,8 +160,8 @@ def _take(connection: sa.Connection, kind: _Kind, its: list[Deviation], unjudged
     of_host = groups.select().filter_by(host=one.host)
     if not (old := connection.execute(of_host.filter_by(id=kind.id)).mappings().first()):
         if connection.execute(of_host.offset(MAX_GROUPS - 1).limit(1)).first():
-            summary = f"{diffs.summary(one.reason)}, in too many ways to keep apart"
-            kind = _Kind(_name(one), kind.program, summary)
+            summary = f"{diffs.summary(kind.reason)}, in too many ways to keep apart"
+            kind = kind._replace(id=_name(one.template, kind.reason), summary=summary)
         old = connection.execute(of_host.filter_by(id=kind.id)).mappings().first()
     examples = [
         *(old["examples"] if old else []),
@@ -173,13 +175,15 @@ def _take(connection: sa.Connection, kind: _Kind, its: list[Deviation], unjudged
         host=one.host,
         template=one.template,
         program=kind.program,
-        reason=one.reason,
+        reason=kind.reason,
         summary=old["summary"] if old else kind.summary,
         count=len(its) + (old["count"] if old else 0),
         first=min(times),
         last=max(times),
         examples=examples[:1] + examples[1:][1 - KEPT_EXAMPLES :],
     )
-    if unjudged and alerts.is_watched(connection, one.host, one.template, one.reason):
+    if unjudged and alerts.is_watched(connection, one.host, one.template, kind.reason):
         message = f"{display(kind.program or 'A task')}: {kind.summary}."
-        alerts.raise_alert(connection, one.log_id, one.host, kind.id, one.reason, message, unjudged)
+        alerts.raise_alert(
+            connection, one.log_id, one.host, kind.id, kind.reason, message, unjudged
+        )

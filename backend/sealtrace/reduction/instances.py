@@ -15,6 +15,7 @@ from sealtrace.reduction.schemas import MadeCall, Reason
 MAX_CALLS = 1024
 #: An instance is read no further than this from its first call.
 REACH_NANOSECONDS = 60 * 10**9
+EXITS = ("exit", "exit_group")
 
 _ERRORS = {name: -number for number, name in errno.errorcode.items()}
 #: In the order in which they name a call's object.
@@ -84,7 +85,7 @@ def read_instances(cursor: Cursor, deviations: Sequence[Deviation]) -> dict[Devi
     by_boot = defaultdict(list)
     for deviation in deviations:
         by_boot[deviation.boot].append(deviation)
-    found = {}
+    found: dict[Deviation, Instance] = {}
     for boot, its in by_boot.items():
         instances = {deviation.tick: Instance() for deviation in its}
         last = min(max(instances) + REACH_NANOSECONDS, 2**63 - 1)
@@ -118,7 +119,7 @@ def _extend(instance: Instance, row: list[Any], terms: dict[str, str]) -> None:
             result=_ERRORS.get(terms.get("auditd.data.exit", ""), result),
         )
         instance.calls.append(call)
-        instance.is_over = name in ("exit", "exit_group") or _engine.is_wait(name, a1 or 0)
+        instance.is_over = name in EXITS or _engine.is_wait(name, a1 or 0)
 
 
 def _terms(cursor: Cursor, sets: set[int]) -> defaultdict[int | None, dict[str, str]]:

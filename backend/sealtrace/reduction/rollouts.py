@@ -91,6 +91,7 @@ def _describe(folder: DataFolder, hosts: list[LiveHost]) -> RolloutList:
     offers = dict(folder.shared(Offers).by_log)
     with folder.reading() as connection:
         latest, watched = acts.latest(connection), repository.watched(connection, "host")
+        of_sets = repository.watched(connection, "set")
         query = sets.select().with_only_columns(sets.c.id, sets.c.sha256)
         hashes = {row.id: row.sha256 for row in connection.execute(query)}
     described = []
@@ -100,6 +101,7 @@ def _describe(folder: DataFolder, hosts: list[LiveHost]) -> RolloutList:
         wanted = hashes.get(offer.set_id) if offer else None
         if offer and sealed and wanted and sealed["sha256"] == wanted:
             sealed["set"] = offer.set_id  # Several sets may have one text.
+        active_set = sealed["set"] if sealed and sealed["active"] else None
         described.append(
             HostRollout(
                 host=host.name,
@@ -109,6 +111,7 @@ def _describe(folder: DataFolder, hosts: list[LiveHost]) -> RolloutList:
                 sealed=sealed,
                 error=said.get("error") if said else None,
                 alert_on=watched.get(host.name, []),
+                set_alerts_on=of_sets.get(str(active_set), []),
             )
         )
     return {"hosts": described}

@@ -1,6 +1,6 @@
 """Times of events and of acts are by the host's clock. All others are the server's."""
 
-from typing import Literal, NotRequired
+from typing import Literal, NotRequired, get_args
 
 from typing_extensions import TypedDict
 
@@ -14,7 +14,8 @@ from sealtrace.templates.schemas import (
     TemplateStep,
 )
 
-Reason = Literal["call", "unfinished", "object", "slow", "late"]
+#: `exit` is the server's name for a round that deviated only by ending the task.
+Reason = Literal["call", "unfinished", "object", "exit", "slow", "late"]
 Change = Literal["same", "missing", "added"]
 Actor = Literal["root", "server", "agent"]
 ActName = Literal["load", "activate", "deactivate", "unload", "resume"]
@@ -30,10 +31,10 @@ RolloutState = Literal[
     "unsupported",
 ]
 
-REASONS: tuple[Reason, ...] = ("call", "unfinished", "object", "slow", "late")
-#: A busy host makes these, so they raise an alert only if asked to.
+REASONS: tuple[Reason, ...] = get_args(Reason)
 TIMING_REASONS: tuple[Reason, ...] = ("slow", "late")
-DEFAULT_REASONS = [reason for reason in REASONS if reason not in TIMING_REASONS]
+#: Restarts and busy hosts make the others.
+DEFAULT_REASONS: list[Reason] = ["call", "unfinished", "object"]
 
 
 class SetSummary(TypedDict):
@@ -127,6 +128,8 @@ class HostRollout(TypedDict):
     While the offer is not in force, the agent's unsigned word says why: `sending`,
     `needs-consent` (of root), `refused` (with `error`), `unconfirmed` (no sealed act bears it out
     yet), `overridden` (by root), or `unsupported` (the agent does not ask for templates).
+
+    `alert_on` is the host's own choice. `set_alerts_on` is its loaded set's, and adds to it.
     """
 
     host: str
@@ -136,6 +139,7 @@ class HostRollout(TypedDict):
     sealed: SealedAct | None
     error: str | None
     alert_on: list[Reason]
+    set_alerts_on: list[Reason]
 
 
 class RolloutList(TypedDict):

@@ -6,7 +6,6 @@ from typing import Any
 
 from backend.tests.in_process import LocalCli
 
-
 REDUCTION = 16
 TEMPLATES = """version = 1
 
@@ -56,6 +55,10 @@ class Pump:
             self._call(35, 0, 0)
             self.millis += rest
         return self
+
+    def exit_midway(self) -> None:
+        self._call(0, 3, 8)
+        self._call(231, 0, 0)
 
     def reduced(self, folder: Path) -> Path:
         full, templates, reduced = (folder / name for name in ("full", "templates", "reduced"))

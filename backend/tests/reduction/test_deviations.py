@@ -116,4 +116,7 @@ def test_endless_variety_makes_few_alerts(
     feed = Feed(host, tmp_path)
     for name in ("1001", "1002", "b", "c", "d", "e"):
         feed.pump.rounds(leak=f"/tmp/{name}")
+    feed.pump.rounds().exit_midway()  # A mere restart raises none.
     assert sorted(count for _, count in feed.send()) == [1, 2, 3]
+    groups = host.site.api.get("deviations", params={"host": host.name}).json()["groups"]
+    assert [it["count"] for it in groups if it["reason"] == "exit"] == [1]

@@ -2211,7 +2211,7 @@ export interface components {
              * Reason
              * @enum {string}
              */
-            reason: "call" | "unfinished" | "object" | "slow" | "late";
+            reason: "call" | "unfinished" | "object" | "exit" | "slow" | "late";
             /** Message */
             message: string;
             /** Count */
@@ -2257,7 +2257,7 @@ export interface components {
              * Reason
              * @enum {string}
              */
-            reason: "call" | "unfinished" | "object" | "slow" | "late";
+            reason: "call" | "unfinished" | "object" | "exit" | "slow" | "late";
             /** Summary */
             summary: string;
             /** Count */
@@ -2327,7 +2327,7 @@ export interface components {
              * Reason
              * @enum {string}
              */
-            reason: "call" | "unfinished" | "object" | "slow" | "late";
+            reason: "call" | "unfinished" | "object" | "exit" | "slow" | "late";
             /** Summary */
             summary: string;
             /** Count */
@@ -2883,6 +2883,8 @@ export interface components {
          *     While the offer is not in force, the agent's unsigned word says why: `sending`,
          *     `needs-consent` (of root), `refused` (with `error`), `unconfirmed` (no sealed act bears it out
          *     yet), `overridden` (by root), or `unsupported` (the agent does not ask for templates).
+         *
+         *     `alert_on` is the host's own choice. `set_alerts_on` is its loaded set's, and adds to it.
          */
         HostRollout: {
             /** Host */
@@ -2899,7 +2901,9 @@ export interface components {
             /** Error */
             error: string | null;
             /** Alert On */
-            alert_on: ("call" | "unfinished" | "object" | "slow" | "late")[];
+            alert_on: ("call" | "unfinished" | "object" | "exit" | "slow" | "late")[];
+            /** Set Alerts On */
+            set_alerts_on: ("call" | "unfinished" | "object" | "exit" | "slow" | "late")[];
         };
         /** HostSavings */
         HostSavings: {
@@ -3938,7 +3942,7 @@ export interface components {
             /** Hosts */
             hosts: number;
             /** Alert On */
-            alert_on: ("call" | "unfinished" | "object" | "slow" | "late")[];
+            alert_on: ("call" | "unfinished" | "object" | "exit" | "slow" | "late")[];
             /** Text */
             text: string;
             /** Templates */
@@ -3998,7 +4002,7 @@ export interface components {
             /** Hosts */
             hosts: number;
             /** Alert On */
-            alert_on: ("call" | "unfinished" | "object" | "slow" | "late")[];
+            alert_on: ("call" | "unfinished" | "object" | "exit" | "slow" | "late")[];
         };
         /** Settings */
         Settings: {
@@ -4425,7 +4429,7 @@ export interface components {
             /** Set */
             set?: number;
             /** Reasons */
-            reasons: ("call" | "unfinished" | "object" | "slow" | "late")[];
+            reasons: ("call" | "unfinished" | "object" | "exit" | "slow" | "late")[];
         };
         /**
          * WebhookTarget

@@ -40,7 +40,7 @@ export function DeviationPage({ id }: { id: string }) {
 function Contents({ group }: { group: Schemas["DeviationDetail"] }) {
   const { diff, template, reason } = group;
   const live = valueOf(useLive(askAlerts, 10))?.alerts.filter((it) => it.group === group.id);
-  const alike = `${clause("sealtrace.deviation.template", template)} and sealtrace.deviation.reason:${reason}`;
+  const alike = clause("sealtrace.deviation.template", template);
   const firstAdded = diff?.lines.find(({ change }) => change === "added")?.made?.event;
   return (
     <>
@@ -96,7 +96,7 @@ function Contents({ group }: { group: Schemas["DeviationDetail"] }) {
       </Card>
       <div className="row further">
         <Link to={address("/reduction", { template })}>The template</Link>
-        <Link to={searchLink(alike)}>Search its deviations for this reason</Link>
+        <Link to={searchLink(alike)}>Search all its deviations</Link>
       </div>
     </>
   );

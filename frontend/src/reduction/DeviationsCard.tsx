@@ -15,8 +15,8 @@ import { Task } from "./Steps";
 const FIRST_ROWS = 8;
 
 export function ReasonBadge({ reason }: { reason: Reason }) {
-  const { name, isTiming } = REASONS[reason];
-  return <Badge tone={isTiming ? "neutral" : "accent"}>{name}</Badge>;
+  const { name, isRoutine } = REASONS[reason];
+  return <Badge tone={isRoutine ? "neutral" : "accent"}>{name}</Badge>;
 }
 
 export function HostNames({ hosts }: { hosts: string[] }) {

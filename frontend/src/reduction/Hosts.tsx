@@ -109,7 +109,12 @@ export function HostsTable({ hosts, savings, empty }: Props) {
                   {isAdmin && (offer ? offer.set !== null : loaded) && (
                     <WithdrawButton hosts={[it]} look="compact" />
                   )}
-                  <WatchButton subject={{ host }} reasons={it.alert_on} look="compact" />
+                  <WatchButton
+                    subject={{ host }}
+                    reasons={it.alert_on}
+                    bySet={it.set_alerts_on.length > 0}
+                    look="compact"
+                  />
                 </div>
               </td>
             </tr>

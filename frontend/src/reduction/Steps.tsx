@@ -33,7 +33,7 @@ export function Steps({ template }: { template: Schemas["SealedTemplate"] }) {
   const { sequence, duration_ns: duration, interval_ns: interval } = template;
   return (
     <>
-      <div className="steps" tabIndex={0} role="group" aria-label="Steps">
+      <div className="steps">
         <Table label="Steps" columns={["Step", ...CALL_COLUMNS]} empty="It has no steps.">
           {sequence.map((step, position) => (
             <tr key={position}>

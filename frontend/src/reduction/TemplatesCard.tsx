@@ -29,8 +29,11 @@ export function TemplatesCard({ templates }: { templates: Schemas["TemplateUse"]
   const chosen = templates.find(({ id }) => id === wanted) ?? templates[0];
   return (
     <>
-      <Card title="Templates" hint="A hit is a round that was folded; a miss is a deviation.">
-        <div className="steps">
+      <Card
+        title="Templates"
+        hint="A hit is a round that was folded; a miss is a deviation. Choose one to see its steps."
+      >
+        <div className="template-list">
           <Table label="Templates" columns={COLUMNS} empty="Nothing was folded in this time.">
             {templates.map((it) => (
               <SelectableRow

@@ -39,7 +39,8 @@ export function LearnButton() {
     >
       <p>
         Choose a time in which the host behaved well: whatever it repeated then counts as normal.
-        Nothing changes on any host until you roll the templates out.
+        Nothing changes on any host until you roll the templates out. A long history takes a while
+        to read.
       </p>
       <HostChoice />
       <div className="row">

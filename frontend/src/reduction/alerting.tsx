@@ -147,13 +147,15 @@ export function ReasonChoices({
 interface WatchProps {
   subject: { host: string } | { set: number };
   reasons: Reason[];
+  /** Whether the host’s set raises alerts anyway. */
+  bySet?: boolean;
   look?: string;
 }
 
-export function WatchButton({ subject, reasons, look }: WatchProps) {
+export function WatchButton({ subject, reasons, bySet, look }: WatchProps) {
   const [draft, setDraft] = useState<Reason[]>();
   const chosen = draft ?? (reasons.length ? reasons : USUAL_REASONS);
-  const state = reasons.length ? "Alerts on" : "Alerts off";
+  const state = reasons.length ? "Alerts on" : bySet ? "Alerts by its set" : "Alerts off";
   if (!useCan("administer")) return <span className="muted">{state}</span>;
   return (
     <AskButton

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { folded, nanoseconds, percent, saved, type DiffLine } from "./model";
 
 test("folding hides only long unchanged stretches, and accounts for every line", () => {
-  const lines = [..."==========+====="].map((sign, step): DiffLine => ({
-    change: sign === "+" ? "added" : "same",
+  const lines = Array.from({ length: 16 }, (_, step): DiffLine => ({
+    change: step === 10 ? "added" : "same",
     step,
     expected: null,
     made: null,

@@ -6,15 +6,16 @@ export type Reason = Schemas["DeviationGroup"]["reason"];
 export type Rollout = Schemas["HostRollout"];
 export type DiffLine = Schemas["DiffLine"];
 
-export const REASONS: Record<Reason, { name: string; meaning: string; isTiming?: boolean }> = {
+export const REASONS: Record<Reason, { name: string; meaning: string; isRoutine?: boolean }> = {
   call: { name: "Other call", meaning: "It made a call that no template allows there." },
   unfinished: { name: "Unfinished", meaning: "It waited or ended before its template’s end." },
   object: { name: "Other object", meaning: "A descriptor now stands for another file or socket." },
-  slow: { name: "Slow", meaning: "One round took longer than its limit.", isTiming: true },
-  late: { name: "Late", meaning: "One round began later than its limit.", isTiming: true },
+  exit: { name: "Ended", meaning: "It only exited, as in a restart.", isRoutine: true },
+  slow: { name: "Slow", meaning: "One round took longer than its limit.", isRoutine: true },
+  late: { name: "Late", meaning: "One round began later than its limit.", isRoutine: true },
 };
 export const ALL_REASONS = Object.keys(REASONS) as Reason[];
-export const USUAL_REASONS = ALL_REASONS.filter((reason) => !REASONS[reason].isTiming);
+export const USUAL_REASONS = ALL_REASONS.filter((reason) => !REASONS[reason].isRoutine);
 
 /** Rounded down, so that only a perfect rate reads as 100%. */
 export function percent(fraction: number | null): string {
