@@ -41,6 +41,9 @@ pub struct Channels {
     sockets: Recent<u64, End>,
     /// Connections whose other end has not been seen, by network namespace, local and remote address.
     unpaired: Recent<(u32, SocketAddr, SocketAddr), NodeId>,
+    /// A UDP client's port shows only at its second call, so a reply can be sent to one that is not known yet.
+    /// By network namespace, the server's port and the client's.
+    early_replies: Recent<(u32, u16, u16), NodeId>,
     /// A Unix client that is gone before it is accepted is nobody's peer. Such ones are paired in order.
     unaccepted: VecDeque<(Arc<str>, NodeId)>,
 }
@@ -166,6 +169,17 @@ impl Builder {
         None
     }
 
+    pub(crate) fn keep_early_reply(&mut self, client: &SocketAddress, server: &Socket) {
+        if let Some((own, other)) = loopback_ports(server, client).filter(|_| self.probed.is_some()) {
+            self.channels.early_replies.insert((self.listeners.namespace, own, other), server.node);
+        }
+    }
+
+    pub(crate) fn claim_early_reply(&mut self, server: &SocketAddress, client: &Socket) -> Option<NodeId> {
+        let (own, other) = loopback_ports(client, server)?;
+        self.channels.early_replies.remove(&(self.listeners.namespace, other, own))
+    }
+
     pub(crate) fn announce_socket(&mut self, socket: &Socket, variety: Option<&'static str>) {
         let (remote, local) = (socket.remote.clone(), socket.local.clone());
         self.facts.nodes.push(Node {
@@ -175,6 +189,11 @@ impl Builder {
             ..Node::new(socket.node, NodeKind::Socket, self.now)
         });
     }
+}
+
+fn loopback_ports(own: &Socket, other: &SocketAddress) -> Option<(u16, u16)> {
+    let (own, SocketAddress::Inet(other)) = (own.local.as_ref()?, other) else { return None };
+    other.ip().is_loopback().then_some((own.parse::<SocketAddr>().ok()?.port(), other.port()))
 }
 
 fn variety(end: &End, family: u16, role: Role<'_>, is_joined: bool) -> Option<&'static str> {

@@ -20,6 +20,8 @@ mod listeners;
 mod matches;
 mod process;
 mod recent;
+#[cfg(test)]
+mod tests;
 
 pub use builder::{Builder, Touched};
 pub use coverage::Coverage;

@@ -132,7 +132,8 @@ impl Builder {
             pid: first.call.and_then(|call| call.pid),
             process: None,
             count: span.count,
-            last_serial: span.last_serial,
+            // The probe's times are exact, whichever serials its match hides.
+            last_serial: span.last_serial.filter(|_| thread.is_none()),
             last_tick,
             end_millis: span.end_millis.max(first.stamp.millis),
             flows: Vec::new(),

@@ -158,6 +158,9 @@ impl Step<'_, '_> {
         };
         let from_this_host = direction == Direction::In
             && own.local.as_ref().is_some_and(|local| is_on_this_host(&address, local));
+        if from_this_host && let Some(node) = self.graph.claim_early_reply(&address, &own) {
+            self.flow_through(Socket { node, ..own.clone() }, direction);
+        }
         if own.remote.as_ref() == Some(&remote) || from_this_host {
             return self.transfer(number, direction);
         }
@@ -168,9 +171,16 @@ impl Step<'_, '_> {
             _ if self.graph.merger.has_seen(peer.node) => {}
             _ => self.graph.announce_socket(&peer, Some("datagram")),
         }
-        let descriptor = self.new_descriptor(Target::Socket(peer), true, true, false);
-        self.flow(&descriptor, direction, descriptor.target.action(direction));
+        if direction == Direction::Out && self.graph.listeners.reached_by(&address).is_none() {
+            self.graph.keep_early_reply(&address, &peer);
+        }
+        self.flow_through(peer, direction);
         Some(())
+    }
+
+    fn flow_through(&mut self, socket: Socket, direction: Direction) {
+        let descriptor = self.new_descriptor(Target::Socket(socket), true, true, false);
+        self.flow(&descriptor, direction, descriptor.target.action(direction));
     }
 }
 
