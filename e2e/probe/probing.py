@@ -15,7 +15,9 @@ def install_agent(site: Deployment) -> None:
         auditctl -a task,never
         auditctl -e 0
         dpkg -i /tmp/agent.deb
-        echo 'source = "probe"' >/etc/sealtrace/agent.toml
+        cd /usr/share/sealtrace-agent
+        install -D -t /etc/systemd/system/sealtrace-agent.service.d probe.conf
+        systemctl daemon-reload
         sealtrace-agent enrol --server {url} --token {shlex.quote(site.new_token()["token"])}
     """)
 
