@@ -7,6 +7,7 @@ import { Logged } from "../text/Logged";
 import { Awaited, Badge } from "../ui/feedback";
 import { flatten, summarise } from "./fields";
 import { Seals, SourceLines } from "./Proof";
+import { Reconstruction } from "./Reconstruction";
 import { SearchFor } from "./SearchFor";
 import { TraceActions } from "./TraceActions";
 import "./events.css";
@@ -18,11 +19,12 @@ export function EventDetails({ id }: { id: string }) {
   const answer = useAnswer(useCallback((signal: AbortSignal) => getEvent(id, signal), [id]));
   return (
     <Awaited answer={answer}>
-      {({ event, records, seals }) => (
+      {({ event, records, seals, binary }) => (
         <>
           <Summary event={event} />
+          {binary && <Decoded event={event} />}
           <section>
-            <h3>Source lines</h3>
+            <h3>{binary ? "Sealed records" : "Source lines"}</h3>
             <Seals seals={seals} />
             <SourceLines records={records} />
           </section>
@@ -37,7 +39,8 @@ export function EventDetails({ id }: { id: string }) {
 }
 
 function Summary({ event }: { event: EventDocument }) {
-  const { id, time, message, failed, reconstructed, host, path, inGraph } = summarise(event);
+  const { id, time, end, message, failed, reconstructed, template, host, path, inGraph } =
+    summarise(event);
   return (
     <>
       <section>
@@ -45,7 +48,7 @@ function Summary({ event }: { event: EventDocument }) {
           <Logged variant="prose" text={message} limit={400} />
         </p>
         <p className="row muted">
-          <time>{timestamp(time)} UTC</time>
+          {!reconstructed && <time>{timestamp(time)} UTC</time>}
           {host && (
             <span>
               on <Logged variant="prose" text={host} />
@@ -54,6 +57,7 @@ function Summary({ event }: { event: EventDocument }) {
           {failed && <Badge tone="warning">Failed</Badge>}
           {reconstructed && <Badge tone="warning">Reconstructed, not observed</Badge>}
         </p>
+        {reconstructed && <Reconstruction start={time} end={end} template={template} />}
         {inGraph && <TraceActions kind="event" value={id} host={host} />}
       </section>
       {path && (
@@ -66,6 +70,25 @@ function Summary({ event }: { event: EventDocument }) {
         </section>
       )}
     </>
+  );
+}
+
+function Decoded({ event }: { event: EventDocument }) {
+  return (
+    <section>
+      <h3>Decoded lines</h3>
+      <p className="muted">
+        The probe sealed binary records, which are shown below in hex. These lines were decoded from
+        them just now, and are not themselves sealed.
+      </p>
+      <ol className="code-block source-lines" aria-label="Decoded lines" tabIndex={0}>
+        {summarise(event).original.map((line, position) => (
+          <li key={position}>
+            <Logged text={line} />
+          </li>
+        ))}
+      </ol>
+    </section>
   );
 }
 

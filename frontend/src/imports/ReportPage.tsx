@@ -49,6 +49,7 @@ function Report({ report }: { report: ImportReport }) {
         as="figures"
         of={{
           "New events": count(report.events),
+          "Of them reconstructed": report.reconstructed > 0 ? count(report.reconstructed) : null,
           Hosts: count(report.hosts.length),
           "Time covered": first && last && duration(first, last),
           Duplicates: count(report.duplicates),

@@ -1,5 +1,6 @@
 import type { EventDocument } from "../api/types";
 import { summarise } from "../events/fields";
+import { FromTemplate, Until } from "../events/Reconstruction";
 import { timestamp } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Badge } from "../ui/feedback";
@@ -36,6 +37,7 @@ export function EventTable({ events, selected, onSelect }: Props) {
             >
               <td className="muted">
                 <time>{timestamp(row.time)}</time>
+                {row.reconstructed && <Until start={row.time} end={row.end} />}
               </td>
               <td>{row.host && <Logged variant="prose" text={row.host} />}</td>
               <td>{row.user && <Logged variant="prose" text={row.user} />}</td>
@@ -47,6 +49,7 @@ export function EventTable({ events, selected, onSelect }: Props) {
                 {row.failed && <Badge tone="warning">Failed</Badge>}
                 {row.reconstructed && <Badge tone="warning">Reconstructed</Badge>}
                 <Logged variant="prose" text={row.message} limit={400} />
+                {row.reconstructed && <FromTemplate id={row.template} />}
               </td>
             </SelectableRow>
           ))}
