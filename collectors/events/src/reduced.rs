@@ -117,22 +117,37 @@ pub struct MatchRecord<'a> {
     pub enriched: &'a [u8],
 }
 
-/// What a match took the place of in auditd's text, where each instance's wait is an event too.
+/// What a match took the place of in a text, whose serials it hides. The kernel's matches replace none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Replaced<'a> {
     pub last_serial: u32,
     pub bytes: u64,
     /// The steps' rule keys, in a form without spaces.
     pub keys: &'a [u8],
+    /// Each instance's wait was an event too, as in auditd's text and not in the probe's.
+    pub has_waits: bool,
+    /// The value of each event's PROCTITLE record, without spaces. Empty if the match does not give it.
+    pub title: &'a [u8],
 }
 
 impl<'a> MatchRecord<'a> {
+    /// Whether it stands for the template's last step as well.
+    pub fn has_waits(&self) -> bool {
+        self.replaced.is_some_and(|replaced| replaced.has_waits)
+    }
+
     pub fn record(&self) -> OwnedRecord {
         let Self { template, count, end, .. } = self;
         let mut body = format!("v=1 template={template} count={count} end={end} ").into_bytes();
-        if let Some(Replaced { last_serial, bytes, keys }) = self.replaced {
+        if let Some(Replaced { last_serial, bytes, keys, has_waits, title }) = self.replaced {
             body.extend(format!("last={last_serial} bytes={bytes} keys=").bytes());
             body.extend(keys.iter().chain(b" "));
+            if !has_waits {
+                body.extend(b"waits=no ");
+            }
+            if !title.is_empty() {
+                body.extend([b"proctitle=", title, b" "].concat());
+            }
         }
         body.extend(self.caller);
         OwnedRecord { kind: MATCH.into(), body, enriched: self.enriched.into() }
@@ -156,6 +171,8 @@ impl<'a> MatchRecord<'a> {
                 last_serial: number(last)?.try_into().ok()?,
                 bytes: number(take("bytes=")?)?,
                 keys: take("keys=")?,
+                has_waits: take("waits=").map_or(Some(true), |word| (word == b"no").then_some(false))?,
+                title: take("proctitle=").unwrap_or_default(),
             }),
         };
         (1..=MOST_INSTANCES).contains(&count).then_some(Self {
@@ -183,7 +200,8 @@ mod tests {
             let deviation = Deviation { template: ID, step: 14, reason };
             assert_eq!(Deviation::parse(&deviation.record().as_record()), Some(deviation));
         }
-        for replaced in [None, Some(Replaced { last_serial: 9, bytes: 6000, keys: b"" })] {
+        let audited = Replaced { last_serial: 9, bytes: 6000, keys: b"", has_waits: true, title: b"6162" };
+        for replaced in [None, Some(audited), Some(Replaced { has_waits: false, title: b"", ..audited })] {
             let (caller, enriched) = (&b"arch=c000003e pid=7"[..], &b"UID=\"root\""[..]);
             let matched = MatchRecord { template: ID, count: 3, end: 17_025, replaced, caller, enriched };
             assert_eq!(MatchRecord::parse(&matched.record().as_record()), Some(matched));

@@ -39,7 +39,7 @@ fn in_lines<'a>(lines: impl Iterator<Item = &'a [u8]>) -> u64 {
             steps.insert(id, text.matches(r#"{"call":"#).count() as u64);
         } else if let Some(run) = record.is(reduced::MATCH).then(|| MatchRecord::parse(&record)).flatten() {
             // The probe logs no waits.
-            let waits = u64::from(run.replaced.is_none());
+            let waits = u64::from(!run.has_waits());
             let each = steps.get(&run.template).map_or(0, |steps| steps.saturating_sub(waits));
             folded = folded.saturating_add((u64::from(run.count) * each).saturating_sub(1));
         }

@@ -9,10 +9,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let set = TemplateSet::parse(file.strip_suffix(b"\0").unwrap_or(file)).unwrap_or_default();
     let mut reducer = Reducer::new(&set, log.len() % 2 == 0);
     let mut lines = log.split_inclusive(|&byte| byte == b'\n');
-    for line in lines.clone() {
+    for (number, line) in lines.clone().enumerate() {
         reducer.push(line);
         match line {
-            b"\n" if reducer.pushed() % 2 == 0 => reducer.cut(),
+            b"\n" if number % 2 == 0 => reducer.cut(),
             b"\n" => reducer.drain(),
             _ => {}
         }
@@ -25,6 +25,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         );
     }
     let counts = reducer.counts();
-    assert_eq!(reducer.progress().next, reducer.pushed());
     assert!(counts.matches > 0 || counts.bytes_in == counts.bytes_out);
 });

@@ -10,12 +10,16 @@ use sealtrace_events::{Event, Fields, OwnedRecord, Record};
 use crate::template::{Outcome, Step, Template};
 use crate::{calls, keys};
 
+/// Each step repeats what the match gives once, so a larger match than any that is ever written is refused.
+const MOST_RECORDS: usize = 256;
+const MOST_STEP_BYTES: usize = 16 << 10;
+
 /// The records of each step of one instance. Where the match replaced auditd's text, the wait is the last.
 ///
 /// `None` if the event holds no match, or one that does not fit the template. The caller checks the id.
 /// A THREAD record has the times of the whole match, between which the call lies.
 pub fn expand(template: &Template, event: &Event<'_>) -> Option<Vec<Vec<OwnedRecord>>> {
-    let matched = MatchRecord::parse(event.record(MATCH)?)?;
+    let matched = MatchRecord::parse(event.record(MATCH).filter(|_| event.records.len() <= MOST_RECORDS)?)?;
     let mut fields = Fields::new(matched.caller);
     let arch = u32::try_from(fields.next().filter(|(key, _)| *key == b"arch")?.1.hex()?).ok()?;
     let personality = fields.rest().starts_with(b" per=").then(|| fields.next()?.1.hex()).flatten();
@@ -23,20 +27,23 @@ pub fn expand(template: &Template, event: &Event<'_>) -> Option<Vec<Vec<OwnedRec
     if *Fields::new(caller.rest).value("exe")?.string()? != *template.program {
         return None;
     }
-    let (steps, keys) = match matched.replaced {
-        Some(replaced) => (&template.steps[..], keys::unpack(replaced.keys, template.steps.len())?),
-        None => (template.calls(), Vec::new()),
-    };
+    let steps = if matched.has_waits() { &template.steps[..] } else { template.calls() };
+    let (keys, title) = matched.replaced.map(|replaced| (replaced.keys, replaced.title)).unwrap_or_default();
+    let keys = keys::unpack(keys, steps.len())?;
+    let title = (!title.is_empty()).then(|| OwnedRecord::plain("PROCTITLE", [b"proctitle=", title].concat()));
     // Finding a number means a search of the architecture's table.
     let mut numbers: Vec<(&str, u32)> = Vec::new();
-    let records = steps.iter().enumerate().map(|(index, step)| {
+    let records = steps.iter().zip(keys).map(|(step, key)| {
         let number = match numbers.iter().find(|(call, _)| *call == step.call) {
             Some(&(_, number)) => number,
             None => numbers.push_mut((step.call, syscall_number(arch, step.call)?)).1,
         };
-        let call = caller.record(step, number, keys.get(index).copied().unwrap_or_default());
-        let shared = event.records.iter().filter(|record| belongs_to(step, record));
-        Some([call].into_iter().chain(shared.copied().map(Record::to_owned)).collect())
+        let shared = event.records.iter().filter(|record| belongs_to(step, record)).copied();
+        let shared = shared.chain(title.iter().map(OwnedRecord::as_record)).map(Record::to_owned);
+        let records: Vec<_> = [caller.record(step, number, key)].into_iter().chain(shared).collect();
+        let size =
+            |record: &OwnedRecord| size_of::<OwnedRecord>() + record.body.len() + record.enriched.len();
+        (records.iter().map(size).sum::<usize>() <= MOST_STEP_BYTES).then_some(records)
     });
     records.collect()
 }

@@ -20,7 +20,7 @@ mod tests;
 
 pub use expansion::expand;
 pub use observer::{Context, Identity, Observer, Obstacle, Seen, ThreadKey, What};
-pub use reducer::{Counts, LONGEST_HOLD_MILLIS, Piece, Progress, Reducer};
+pub use reducer::{Counts, Piece, Reducer};
 pub use refusal::Refusal;
 pub use set::{Entry, Learned, TemplateSet};
 pub use template::{Name, Outcome, Step, Template};

@@ -62,7 +62,7 @@ impl TextLane {
         merge: bool,
         journal: &mut Journal,
     ) -> Result<()> {
-        self.reducer.finish();
+        self.reducer.drain();
         self.seal_ready(journal)?;
         self.reducer.set_templates(set.unwrap_or(&TemplateSet::default()), merge);
         self.is_active = set.is_some();
@@ -77,7 +77,7 @@ impl TextLane {
 
     pub fn drain(&mut self, journal: &mut Journal) -> Result<()> {
         if self.is_active {
-            self.reducer.finish();
+            self.reducer.drain();
         }
         self.seal_ready(journal)
     }

@@ -216,17 +216,25 @@ impl Body<'_> {
 
     fn caller(&mut self, task: &Task) -> &mut Self {
         let ([uid, euid, suid, fsuid], [gid, egid, sgid, fsgid]) = (task.uids, task.gids);
-        let is_plain =
-            |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        let terminal = str::from_utf8(&task.terminal).ok().filter(is_plain).unwrap_or("(none)");
         self.put(format_args!(
             "ppid={} pid={} auid={} uid={uid} gid={gid}",
             task.ppid, task.pid, task.login_uid
         ))
         .put(format_args!(" euid={euid} suid={suid} fsuid={fsuid} egid={egid} sgid={sgid} fsgid={fsgid}"))
-        .put(format_args!(" tty={terminal} ses={}", task.session))
+        .terminal(&task.terminal)
+        .put(format_args!(" ses={}", task.session))
         .string(" comm=", &task.name)
         .string(" exe=", &task.executable)
+    }
+
+    /// The kernel gives a terminal's name bare. One that could pass for further fields is a string.
+    fn terminal(&mut self, name: &[u8]) -> &mut Self {
+        let is_bare = |byte: u8| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte);
+        match str::from_utf8(name) {
+            Ok("") => self.put(format_args!(" tty=(none)")),
+            Ok(bare) if bare.bytes().all(is_bare) => self.put(format_args!(" tty={bare}")),
+            _ => self.string(" tty=", name),
+        }
     }
 
     fn inode(&mut self, object: &Object) -> &mut Self {

@@ -49,11 +49,11 @@ impl Reading {
         let matched = event.record(MATCH).and_then(MatchRecord::parse).and_then(|record| {
             let template = self.definitions.get(&record.template)?;
             let instances = u64::from(record.count);
-            let events = instances * (template.calls().len() as u64 + u64::from(record.replaced.is_some()));
+            let events = instances * (template.calls().len() as u64 + u64::from(record.has_waits()));
             // From the probe there never was a text. Each call's would be much like the match's.
             let bytes = record.replaced.map_or(events.saturating_mul(bytes), |replaced| replaced.bytes);
             let amount = Amount { instances, events, bytes };
-            Some(Matched { template, amount, is_from_probe: record.replaced.is_none() })
+            Some(Matched { template, amount, is_from_probe: !record.has_waits() })
         });
         self.total += matched.as_ref().map_or(Amount { instances: 0, events: 1, bytes }, |it| it.amount);
         let Some(seen) = seen.filter(|seen| self.is_wanted(&seen.context.program)) else { return };

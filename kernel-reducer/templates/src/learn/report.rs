@@ -12,7 +12,7 @@ use crate::set::TemplateSet;
 /// The report lists only the tasks with the most events in loops, and those with templates.
 const MOST_LISTED_TASKS: usize = 100;
 /// About how much longer a match's text is than that of one call.
-const MATCH_EXCESS: u64 = 70;
+const MATCH_EXCESS: u64 = 25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -25,6 +25,8 @@ use crate::template::{Name, Outcome, Step};
 pub(crate) const NANOS_PER_MILLI: i64 = 1_000_000;
 /// A clock that is set back looks like overlapping calls too, so the suspicion passes.
 const OVERLAP_COUNTS_FOR: i64 = 60_000 * NANOS_PER_MILLI;
+/// From here on, numbers are those of the x32 interface.
+const X32: u32 = 0x4000_0000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ThreadKey {
@@ -239,7 +241,9 @@ fn follow(state: &mut State, event: &Event<'_>, call: &Call<'_>, is_behind: bool
 
 /// Without a `table`, the event is the probe's and describes its own object.
 fn classify<'a>(event: &Event<'a>, call: &Call<'a>, table: Option<&Table>) -> What<'a> {
-    let known = || match call.name.and_then(calls::canonical)? {
+    // A match keeps only the call's name, from which expansion must find the same number again.
+    let name = call.number.filter(|number| *number < X32).and_then(|number| syscall_name(call.arch, number));
+    let known = || match name.and_then(calls::canonical)? {
         name if calls::is_foldable(name) => transfer(event, call, name, table),
         name if name.starts_with("futex") && !calls::futex_waits(call.args[1]?) => None,
         name => table.map(|_| What::Wait(name)),

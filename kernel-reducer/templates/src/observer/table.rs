@@ -18,6 +18,8 @@ const EINPROGRESS: u32 = 115;
 struct Open {
     name: Arc<Name>,
     identity: Identity,
+    /// The event that gave the name.
+    named: u64,
     closes_on_exec: bool,
 }
 
@@ -27,6 +29,8 @@ pub(super) struct Table {
     open: Arc<HashMap<i32, Open>>,
     /// The event since which nothing has happened to the descriptors that are not listed.
     since: u64,
+    /// Names given before this event are the parent's, and no fork has shown that they were inherited.
+    doubted_before: u64,
 }
 
 impl Table {
@@ -34,8 +38,18 @@ impl Table {
         Self { since, ..Self::default() }
     }
 
+    /// For a process that is first seen now. It may be a new child whose fork is yet to be logged, or an old one.
+    pub fn perhaps_inherited(&self, now: u64) -> Self {
+        Self { doubted_before: now, ..self.clone() }
+    }
+
+    pub fn confirm_inherited(&mut self, parent: &Self) {
+        self.doubted_before = parent.doubted_before;
+    }
+
     pub fn object(&self, number: i32) -> (Name, Identity) {
         match self.open.get(&number) {
+            Some(open) if open.named < self.doubted_before => (Name::Unknown, open.identity),
             Some(open) => (Name::clone(&open.name), open.identity),
             None => (Name::Unknown, Identity::Since(self.since)),
         }
@@ -53,6 +67,7 @@ impl Table {
         let made = |name, closes_on_exec| Open {
             name: Arc::new(name),
             identity: Identity::Since(now),
+            named: now,
             closes_on_exec,
         };
         let anonymous = |word: &str, closes| made(Name::Path(word.into()), closes);
@@ -65,7 +80,11 @@ impl Table {
                     "openat" => flag(2),
                     _ => how().is_some_and(|flags| flags & O_CLOEXEC != 0),
                 };
-                (result()?, self.opened(event, call, closes).unwrap_or_else(|| made(Name::Unknown, closes)))
+                let open = match self.opened(event, call) {
+                    Some((name, identity)) => Open { identity, ..made(name, closes) },
+                    None => made(Name::Unknown, closes),
+                };
+                (result()?, open)
             }
             "socket" => (result()?, made(Name::Socket, flag(1))),
             "accept" | "accept4" => (result()?, made(Name::Socket, name == "accept4" && flag(3))),
@@ -74,10 +93,15 @@ impl Table {
                     Some(SocketAddress::Inet(peer)) => Name::Peer(peer),
                     _ => Name::Socket,
                 };
-                (
-                    call.int(0)?,
-                    made(peer, self.open.get(&call.int(0)?).is_some_and(|open| open.closes_on_exec)),
-                )
+                let earlier = self.open.get(&call.int(0)?).cloned();
+                let open = made(peer, earlier.as_ref().is_some_and(|open| open.closes_on_exec));
+                // Its duplicates lead to the new peer too.
+                for copy in Arc::make_mut(&mut self.open).values_mut() {
+                    if earlier.as_ref().is_some_and(|earlier| earlier.identity == copy.identity) {
+                        *copy = Open { closes_on_exec: copy.closes_on_exec, ..open.clone() };
+                    }
+                }
+                (call.int(0)?, open)
             }
             "pipe" | "pipe2" | "socketpair" => {
                 let kind = if name == "socketpair" { Name::Socket } else { Name::Pipe };
@@ -114,7 +138,7 @@ impl Table {
         Some(())
     }
 
-    fn opened(&self, event: &Event<'_>, call: &Call<'_>, closes_on_exec: bool) -> Option<Open> {
+    fn opened(&self, event: &Event<'_>, call: &Call<'_>) -> Option<(Name, Identity)> {
         let item = event.subject(&event.paths())?;
         let directory = match Base::of(call, Operand::First) {
             Base::WorkingDirectory => event.working_directory().map(Vec::from),
@@ -126,14 +150,18 @@ impl Table {
         };
         let path = join_path(directory.as_deref(), item.name.as_deref()?)?;
         let identity = Identity::Inode { device: item.device?, inode: item.inode? };
-        let is_kept = path.len() <= MOST_NAME_BYTES;
-        is_kept.then(|| Open { name: Arc::new(Name::Path(path.into())), identity, closes_on_exec })
+        (path.len() <= MOST_NAME_BYTES).then(|| (Name::Path(path.into()), identity))
     }
 
     fn copy(&self, number: i32, closes_on_exec: bool, now: u64) -> Open {
         match self.open.get(&number) {
             Some(open) if *open.name != Name::Unknown => Open { closes_on_exec, ..open.clone() },
-            _ => Open { name: Arc::new(Name::Unknown), identity: Identity::Since(now), closes_on_exec },
+            _ => Open {
+                name: Arc::new(Name::Unknown),
+                identity: Identity::Since(now),
+                named: now,
+                closes_on_exec,
+            },
         }
     }
 

@@ -47,7 +47,7 @@ impl Threads {
             self.by_id.insert((pid, tid), child);
         } else if !self.by_id.contains_key(&(pid, tid)) {
             let inherited = parent.and_then(|parent| self.by_id.get(&(parent, parent)));
-            let table = inherited.map_or_else(|| Table::unknown(now), |parent| parent.table.clone());
+            let table = inherited.map_or_else(|| Table::unknown(now), |it| it.table.perhaps_inherited(now));
             self.by_id.insert((pid, tid), State { table, awaited_parent: parent, ..State::default() });
         }
         let state = self.by_id.entry((pid, tid)).or_default();
@@ -75,18 +75,22 @@ impl Threads {
         };
         let parent = self.by_id.get_mut(&(pid, pid))?;
         // Whoever shares the parent's table may have changed it.
-        let table = if parent.obstacle.is_some() { Table::default() } else { parent.table.clone() };
+        let table = parent.obstacle.is_none().then(|| parent.table.clone());
         parent.obstacle = parent.obstacle.or(obstacle);
         match self.by_id.get_mut(&(child, child)) {
             _ if obstacle == Some(Obstacle::Threads) => {}
             Some(early) if early.awaited_parent == Some(pid) => {
                 early.awaited_parent = None;
+                if let Some(table) = &table {
+                    early.table.confirm_inherited(table);
+                }
                 early.obstacle = early.obstacle.or(obstacle.filter(|_| !early.has_executed));
             }
             _ => {
                 if self.children.len() >= MOST_THREADS {
                     self.children.clear();
                 }
+                let table = table.unwrap_or_default();
                 self.children.insert((pid, child), State { table, obstacle, ..State::default() });
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use sealtrace_events::reduced::MATCH;
+use sealtrace_events::reduced::{MATCH, MatchRecord};
 use sealtrace_events::vocabulary::record_type_number;
 use sealtrace_events::{Event, Line, Record, Stamp};
 
@@ -34,8 +34,8 @@ pub(super) struct Host {
     /// How many came in, and how many of them the matches that went out stand for.
     pub events: u64,
     pub folded: u64,
-    /// The minute and the serial at which each template was last cited.
-    pub defined: HashMap<usize, (i64, u32)>,
+    /// The boot and minute, and the serial, at which each template was last cited.
+    pub defined: HashMap<usize, ((u32, i64), u32)>,
     observer: Observer,
     waiting: BTreeMap<u32, Waiting>,
     tasks: HashMap<ThreadKey, Task>,
@@ -69,6 +69,9 @@ impl Host {
         event.is_whole |= match record.kind {
             b"SYSCALL" | b"PATH" | b"CWD" => false,
             b"PROCTITLE" => !self.has_end_records,
+            b"SEALTRACE_MATCH" => {
+                MatchRecord::parse(&record).and_then(|it| it.replaced).is_some_and(|it| !it.title.is_empty())
+            }
             _ => is_end || event.lines.len() == 1 && stands_alone(&record),
         };
         while self.waiting.len() > MOST_WAITING || self.is_first_ready() {

@@ -5,8 +5,6 @@ mod queue;
 mod run;
 mod task;
 
-use std::ops::Range;
-
 use host::Host;
 use queue::{Fate, Queue, Slot};
 use sealtrace_events::reduced::{Definition, Deviation};
@@ -16,7 +14,7 @@ use crate::matcher::{Automaton, Departure};
 use crate::set::TemplateSet;
 
 /// In the log's time. auditd logs a wait when it is over, so a slower loop is not reduced.
-pub const LONGEST_HOLD_MILLIS: i64 = 3000;
+const LONGEST_HOLD_MILLIS: i64 = 3000;
 const MOST_HELD_BYTES: usize = 16 << 20;
 /// The lines of further hosts pass as they are, as do longer lines.
 const MOST_HOSTS: usize = 256;
@@ -31,13 +29,6 @@ pub struct Piece {
     /// What was pushed; empty for a match.
     pub original: Vec<u8>,
     pub is_part: bool,
-}
-
-/// The pieces so far stand for the lines below `next` and those in `folded`. Pushes are numbered from 0.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Progress {
-    pub next: u64,
-    pub folded: Vec<Range<u64>>,
 }
 
 /// They are complete once all is finished and popped.
@@ -119,15 +110,15 @@ impl Reducer {
             let Slot { text, fate, host, .. } = self.queue.pop()?;
             let mut piece = Piece { original: text, is_part: matches!(fate, Fate::Part), ..Piece::default() };
             match fate {
-                Fate::Folded(_) => continue,
-                Fate::Deviating(Departure { template, step, reason }, stamp) => {
+                Fate::Folded => continue,
+                Fate::Deviating(Departure { template, step, reason }, boot, stamp) => {
                     let record = Deviation { template: self.definitions[template].id, step, reason }.record();
-                    piece.added = self.cite(template, host, stamp, &[record]);
+                    piece.added = self.cite(template, host, (boot, stamp), &[record]);
                     self.counts.deviations += 1;
                 }
                 Fate::Replaced(run) => {
                     let records = run.records(self.definitions[run.template].id);
-                    piece.added = self.cite(run.template, host, run.stamp, &records);
+                    piece.added = self.cite(run.template, host, (run.thread.boot, run.stamp), &records);
                     self.counts.matches += 1;
                     self.counts.instances[run.template] += u64::from(run.count);
                     self.hosts[host].folded += run.events();
@@ -140,7 +131,7 @@ impl Reducer {
         None
     }
 
-    /// A block is about to close: merged matches end. Unfinished instances stay held.
+    /// Merged matches end, as when the probe's block closes. Unfinished instances stay held.
     pub fn cut(&mut self) {
         self.hosts.iter_mut().for_each(|host| host.cut(&mut self.queue));
         self.release(0);
@@ -149,23 +140,6 @@ impl Reducer {
     /// Each template will be defined again before it is cited.
     pub fn begin_block(&mut self) {
         self.hosts.iter_mut().for_each(|host| host.defined.clear());
-    }
-
-    /// Gives up on whatever holds back a line numbered below `before`, or has held one too long.
-    pub fn release(&mut self, before: u64) {
-        while self.settled < self.pushed() {
-            let slot = self.queue.get(self.settled);
-            if slot.fate.is_settled() {
-                self.settled += 1;
-                continue;
-            }
-            let host = &mut self.hosts[slot.host];
-            let is_old = (host.latest - slot.arrived).abs() > LONGEST_HOLD_MILLIS;
-            if self.settled >= before && !is_old && self.queue.weight() <= MOST_HELD_BYTES {
-                break;
-            }
-            host.give_up(self.settled, &mut self.queue, &self.rules);
-        }
     }
 
     /// Makes every line ready to be popped, in the midst of a log: unfinished instances go out in full.
@@ -195,14 +169,6 @@ impl Reducer {
         self.hosts.iter_mut().for_each(|host| host.interrupt(&mut self.queue));
     }
 
-    pub fn pushed(&self) -> u64 {
-        self.queue.numbers().end
-    }
-
-    pub fn progress(&self) -> Progress {
-        Progress { next: self.queue.numbers().start, folded: self.queue.covered() }
-    }
-
     /// The log's time, in milliseconds since 1970.
     pub fn latest(&self) -> i64 {
         self.hosts.iter().map(|host| host.latest).max().unwrap_or(0)
@@ -212,6 +178,23 @@ impl Reducer {
         let (events, folded) =
             self.hosts.iter().fold((0, 0), |sum, host| (sum.0 + host.events, sum.1 + host.folded));
         Counts { events, records: events - folded + self.counts.matches, ..self.counts.clone() }
+    }
+
+    /// Gives up on whatever holds back a line numbered below `before`, or has held too long or too much.
+    fn release(&mut self, before: u64) {
+        while self.settled < self.queue.numbers().end {
+            let slot = self.queue.get(self.settled);
+            if slot.fate.is_settled() {
+                self.settled += 1;
+                continue;
+            }
+            let host = &mut self.hosts[slot.host];
+            let is_old = (host.latest - slot.arrived).abs() > LONGEST_HOLD_MILLIS;
+            if self.settled >= before && !is_old && self.queue.weight() <= MOST_HELD_BYTES {
+                break;
+            }
+            host.give_up(self.settled, &mut self.queue, &self.rules);
+        }
     }
 
     fn pass(&mut self, text: &[u8], fate: Fate) {
@@ -230,13 +213,12 @@ impl Reducer {
     }
 
     /// The lines of records that cite a template, after its definition where that is due.
-    fn cite(&mut self, template: usize, host: usize, stamp: Stamp, records: &[OwnedRecord]) -> Vec<u8> {
-        let host = &mut self.hosts[host];
-        let before = host.defined.insert(template, (stamp.millis / MILLIS_PER_MINUTE, stamp.serial));
-        // Serials start over with each boot.
-        let is_due = before.is_none_or(|(minute, serial)| {
-            minute != stamp.millis / MILLIS_PER_MINUTE || serial > stamp.serial
-        });
+    fn cite(&mut self, template: usize, host: usize, at: (u32, Stamp), records: &[OwnedRecord]) -> Vec<u8> {
+        let (host, (boot, stamp)) = (&mut self.hosts[host], at);
+        let period = (boot, stamp.millis / MILLIS_PER_MINUTE);
+        let before = host.defined.insert(template, (period, stamp.serial));
+        // A reader goes by serials, whatever the order of the lines.
+        let is_due = before.is_none_or(|(earlier, serial)| earlier != period || serial > stamp.serial);
         let definition = is_due.then(|| self.definitions[template].record());
         let mut text = Vec::new();
         for record in definition.iter().chain(records) {

@@ -17,12 +17,12 @@ pub(super) enum Fate {
     Kept,
     /// Kept, and a piece of an oversized line.
     Part,
-    /// Kept, after a deviation.
-    Deviating(Departure, Stamp),
+    /// Kept, after a deviation, which has this boot and stamp.
+    Deviating(Departure, u32, Stamp),
     /// A match takes its place.
     Replaced(Box<Run>),
-    /// The match at this line stands for it.
-    Folded(u64),
+    /// A match at an earlier line stands for it.
+    Folded,
 }
 
 impl Fate {
@@ -88,12 +88,12 @@ impl Queue {
     }
 
     /// Drops the text of these lines, and says how long it was.
-    pub fn fold(&mut self, lines: &[u64], into: u64) -> u64 {
+    pub fn fold(&mut self, lines: &[u64]) -> u64 {
         let mut freed = 0;
         for &line in lines {
             let slot = self.slot(line);
             freed += std::mem::take(&mut slot.length);
-            (slot.text, slot.fate) = (Vec::new(), Fate::Folded(into));
+            (slot.text, slot.fate) = (Vec::new(), Fate::Folded);
         }
         self.bytes -= freed;
         freed as u64
@@ -115,19 +115,5 @@ impl Queue {
 
     fn slot(&mut self, number: u64) -> &mut Slot {
         &mut self.slots[(number - self.first) as usize]
-    }
-
-    /// The lines here whose match has gone out.
-    pub fn covered(&self) -> Vec<Range<u64>> {
-        let mut ranges: Vec<Range<u64>> = Vec::new();
-        for (number, slot) in self.numbers().zip(&self.slots) {
-            match (&slot.fate, ranges.last_mut()) {
-                (Fate::Folded(by), _) if *by >= self.first => {}
-                (Fate::Folded(_), Some(last)) if last.end == number => last.end += 1,
-                (Fate::Folded(_), _) => ranges.push(number..number + 1),
-                _ => {}
-            }
-        }
-        ranges
     }
 }

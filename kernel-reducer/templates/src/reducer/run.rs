@@ -9,6 +9,9 @@ use sealtrace_events::{Event, OwnedRecord, Stamp};
 use crate::keys;
 use crate::observer::{Context, NANOS_PER_MILLI, Seen, ThreadKey, split_key};
 
+/// Far more than a name that a template can hold takes. A match keeps the record until it goes out.
+const LONGEST_OBJECT: usize = 2048;
+
 /// One instance as it is held, and then all those that were merged with it.
 #[derive(Default)]
 pub(super) struct Instances {
@@ -20,7 +23,7 @@ pub(super) struct Instances {
     began: i64,
     ended: i64,
     last_serial: u32,
-    is_probed: bool,
+    pub is_probed: bool,
     keys: keys::Packer,
     /// The bodies of the OBJECT records, by descriptor.
     objects: Vec<(i32, Vec<u8>)>,
@@ -43,10 +46,13 @@ impl Instances {
             |body| self.objects.iter().all(|(number, known)| call.int(0) != Some(*number) || known == body);
         let key = split_key(call.context).1;
         first.is("SYSCALL")
+            && first.value("items").is_none_or(|paths| paths.bytes == b"0")
             && is_plain
             && (if is_probed { key.is_empty() } else { keys::can_pack(key) })
             && (self.first.is_none() || self.is_probed == is_probed)
-            && event.record(OBJECT).is_none_or(|object| is_same_object(object.body))
+            && event
+                .record(OBJECT)
+                .is_none_or(|it| it.body.len() <= LONGEST_OBJECT && is_same_object(it.body))
     }
 
     pub fn hold(&mut self, event: &Event<'_>, seen: &Seen<'_>, lines: &[u64]) {
@@ -100,11 +106,21 @@ impl Run {
         let Instances { began, ended, last_serial, is_probed, .. } = self.instances;
         let caller = self.context.caller(self.thread.pid).expect("no other thread is given a matcher");
         let (keys, (task, title)) = (self.instances.keys.packed(), self.context.task_and_title());
+        // A line of its own would be a tenth of the match's size.
+        let is_inlined = |value: &&[u8]| !(is_probed || value.is_empty() || value.contains(&b' '));
+        let inlined = title.strip_prefix(b"proctitle=").filter(is_inlined);
+        let title = if inlined.is_some() { &[] } else { title };
         let matched = MatchRecord {
             template,
             count: self.count,
             end: ended / NANOS_PER_MILLI,
-            replaced: (!is_probed).then_some(Replaced { last_serial, bytes: self.bytes, keys: &keys }),
+            replaced: Some(Replaced {
+                last_serial,
+                bytes: self.bytes,
+                keys: &keys,
+                has_waits: !is_probed,
+                title: inlined.unwrap_or_default(),
+            }),
             caller: &caller,
             enriched: &self.context.enriched(),
         };

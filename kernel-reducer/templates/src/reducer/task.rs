@@ -38,6 +38,10 @@ impl Task {
     /// The probe tells of a wait only with the next call.
     pub fn take_wait(&mut self, seen: &Seen<'_>, queue: &mut Queue) {
         if let Some((wait, entered)) = seen.after_wait {
+            // A match of auditd's events would claim one for this wait.
+            if self.held.first.is_some() && !self.held.is_probed {
+                self.interrupt(queue);
+            }
             let verdict = self.matcher.wait(wait, entered);
             self.settle(verdict, queue);
         }
@@ -102,7 +106,7 @@ impl Task {
                 self.close_run(queue);
                 queue.keep(&held.lines);
                 if let Some((departure, (stamp, line))) = departure.zip(held.first) {
-                    *queue.fate(line) = Fate::Deviating(departure, stamp);
+                    *queue.fate(line) = Fate::Deviating(departure, self.thread.boot, stamp);
                 }
             }
             Verdict::Match { template, continues } => self.fold(template, continues, queue),
@@ -118,7 +122,7 @@ impl Task {
                 && line < first
                 && matches!(queue.fate(line), Fate::Replaced(run) if run.can_take(&instances))
         });
-        let bytes = queue.fold(&lines, joined.unwrap_or(first));
+        let bytes = queue.fold(&lines);
         if let Some(Fate::Replaced(run)) = joined.map(|line| queue.fate(line)) {
             return run.take(&instances, bytes);
         }

@@ -43,14 +43,6 @@ fn interleave(random: &mut Rng, mut streams: Vec<Vec<String>>) -> Vec<String> {
     lines
 }
 
-/// Without our records, and the title that follows each match.
-fn originals(reduced: &str) -> Vec<&str> {
-    let lines: Vec<_> = reduced.split_inclusive('\n').collect();
-    let is_ours =
-        |at: usize| lines[at].contains("SEALTRACE_") || at > 0 && lines[at - 1].contains("SEALTRACE_MATCH");
-    (0..lines.len()).filter(|&at| !is_ours(at)).map(|at| lines[at]).collect()
-}
-
 #[test]
 fn expansion_restores_each_threads_calls_and_all_else_survives() {
     let (mut random, set, mut instances) = (Rng::with_seed(2), templates(), 0);
@@ -62,18 +54,15 @@ fn expansion_restores_each_threads_calls_and_all_else_survives() {
             reducer.push(line.as_bytes());
             match random.u32(..300) {
                 0..5 => reducer.cut(),
-                5 => reducer.release(random.u64(..=reducer.pushed())),
-                6 => reducer.drain(),
-                _ => continue,
+                5..7 => {
+                    reducer.drain();
+                    reduced += &popped(&mut reducer);
+                    reducer.begin_block();
+                    // A restart here neither repeats nor loses a call.
+                    assert_eq!(calls_of(&reduced), calls_of(&lines[..=number].concat()));
+                }
+                _ => {}
             }
-            reduced += &popped(&mut reducer);
-            reducer.begin_block();
-            // A restart here, which skips what the progress covers, neither repeats nor loses a call.
-            let progress = reducer.progress();
-            let is_left = |at: &u64| !progress.folded.iter().any(|range| range.contains(at));
-            let rest: String =
-                (progress.next..=number as u64).filter(is_left).map(|at| &*lines[at as usize]).collect();
-            assert_eq!(calls_of(&(reduced.clone() + &rest)), calls_of(&lines[..=number].concat()));
         }
         reducer.finish();
         reduced += &popped(&mut reducer);
@@ -81,7 +70,7 @@ fn expansion_restores_each_threads_calls_and_all_else_survives() {
         assert_eq!(calls_of(&reduced), calls);
         assert_eq!(calls_of(&reduce(&reduced, true).0), calls);
 
-        let mut kept = originals(&reduced).into_iter().peekable();
+        let mut kept = reduced.split_inclusive('\n').filter(|line| !line.contains("SEALTRACE_")).peekable();
         for line in &lines {
             if kept.next_if_eq(&line.as_str()).is_none() {
                 assert!(

@@ -23,6 +23,8 @@ pub struct Log {
     pub has_end_records: bool,
     pub serial: u32,
     pub millis: u64,
+    /// That of every other process.
+    pub parent: Option<u32>,
     /// The lines of each event.
     pub events: Vec<Vec<String>>,
 }
@@ -31,6 +33,7 @@ impl Log {
     pub fn call(&mut self, pid: u32, name: &str, [a0, a1]: [u64; 2], exit: i64, more: &[(&str, &str)]) {
         (self.serial, self.millis) = (self.serial + 1, self.millis + 1);
         let number = syscall_number(0xc000_003e, name).unwrap();
+        let parent = self.parent.filter(|parent| *parent != pid).unwrap_or(1);
         let success = if exit < 0 { "no" } else { "yes" };
         let enriched = if self.is_enriched {
             format!("\x1dARCH=x86_64 SYSCALL={name} UID=\"root\"")
@@ -39,7 +42,7 @@ impl Log {
         };
         let call = format!(
             "arch=c000003e syscall={number} success={success} exit={exit} a0={a0:x} a1={a1:x} a2=8 a3=0 items=0 \
-             ppid=1 pid={pid} auid=0 uid=0 comm=\"ctrl\" exe=\"/ctrl\" key=\"{name}\"{enriched}"
+             ppid={parent} pid={pid} auid=0 uid=0 comm=\"ctrl\" exe=\"/ctrl\" key=\"{name}\"{enriched}"
         );
         let mut records = [&[("SYSCALL", &*call)], more, &[("PROCTITLE", "proctitle=\"ctrl\"")]].concat();
         records.extend(self.has_end_records.then_some(("EOE", "")));

@@ -1,4 +1,6 @@
 mod files;
 mod histories;
+mod holding;
+mod honesty;
 mod logs;
 mod reducing;

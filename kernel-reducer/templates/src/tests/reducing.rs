@@ -20,7 +20,7 @@ fn consecutive_instances_merge_under_one_definition() {
     let (reduced, instances) = around(|log| log.write(9, 1));
     assert_eq!((instances, reduced.matches("SEALTRACE_").count()), (4, 2));
     assert!(reduced.contains(r#"count=4 end=1000016 last=16 bytes="#), "{reduced}");
-    assert!(reduced.contains(r#" keys=2*"write",1*"nanosleep" arch=c000003e ppid=1 pid=7 auid=0"#));
+    assert!(reduced.contains(r#" keys=2*"write",1*"nanosleep" proctitle="ctrl" arch=c000003e ppid=1 "#));
 }
 
 #[test]
@@ -106,6 +106,14 @@ fn the_probes_lines_are_reduced_for_each_thread() {
     let text = String::from_utf8(text).unwrap();
     let (reduced, instances) = reduce(&text, true);
     assert_eq!((instances, reduced.matches("count=3 ").count()), (6, 2));
+    // With the calls that are left, the two matches account for each serial once.
+    for last in [10, 11] {
+        assert!(reduced.contains(&format!(" last={last} bytes=")), "{reduced}");
+    }
+    assert_eq!(
+        (reduced.matches(" keys=2* waits=no arch=").count(), reduced.matches("=SYSCALL").count()),
+        (2, 4)
+    );
     let sorted = |text| {
         let mut calls = calls_of(text).into_values().flatten().collect::<Vec<_>>();
         calls.sort();
