@@ -88,7 +88,6 @@ load_rules() {
 
 choose_probe() {
     [ ! -e "$drop_ins/probe.conf" ] || return 0
-    sealtrace-agent record --out /dev/null -- true || fail "The probe cannot run here, so it was not chosen."
     mkdir -p "$drop_ins"
     ln -sf /usr/share/sealtrace-agent/probe.conf "$drop_ins/probe.conf"
     systemctl daemon-reload
@@ -128,6 +127,9 @@ if download "$@"; then
 elif ! is_enrolled; then
     fail "$refusal"
 fi
+
+[ "$source" != probe ] || sealtrace-agent record --out /dev/null -- true ||
+    fail "The probe cannot run here; unset SEALTRACE_SOURCE, and run the command again."
 
 if is_enrolled; then
     say "This host is enrolled already, and keeps its keys and its server."
