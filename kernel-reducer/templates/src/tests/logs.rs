@@ -98,7 +98,7 @@ pub fn reduce(text: &str, merge: bool) -> (String, u64) {
 
 /// Each process's calls, with all that a match of [`templates`] must keep of them.
 pub fn calls_of(text: &str) -> BTreeMap<String, Vec<String>> {
-    let mut events: Vec<(Option<&[u8]>, Stamp, Vec<Record<'_>>)> = Vec::new();
+    let mut events: Vec<(_, Stamp, Vec<Record<'_>>)> = Vec::new();
     for Line { node, stamp, record } in text.lines().filter_map(|line| Line::parse(line.as_bytes())) {
         match events.iter_mut().rfind(|event| (event.0, event.1) == (node, stamp)) {
             Some(event) => event.2.push(record),
