@@ -30,7 +30,7 @@ from backend.tests.support import Cli, Server
 from e2e.fleet.deployment import STATE, Deployment
 
 START, POSITION, CALL, SNAPSHOT, MATCH = 1, 7, 12, 13, 15
-SPOOL_FULL, RING_BUFFER = 1, 3
+RING_BUFFER, PROBE_SPOOL_FULL = 3, 7
 UNIT = "sealtrace-agent.service"
 
 WRITES = 'auditd.data.syscall:write and file.path:"/dev/null"'
@@ -165,7 +165,9 @@ def test_a_full_spool_is_a_counted_gap_and_a_match_counts_as_its_events(
             watched.run(LOOP)
     agent.once()
 
-    assert 400 < lost(agent, cli, SPOOL_FULL) < 420
+    assert 400 < lost(agent, cli, PROBE_SPOOL_FULL) < 420
+    [alert] = cli.json("alerts", "list")["alerts"]
+    assert "events: the agent's spool was full" in alert["message"]
     assert last_serial(agent, cli) < 100
 
 

@@ -18,10 +18,12 @@ impl GapCause {
     pub const SOURCE_LOST: Self = Self(4);
     pub const STATE_ALTERED: Self = Self(5);
     pub const STREAM_MISSED: Self = Self(6);
+    /// As `SPOOL_FULL`, but of the probe, where one record can stand for many events.
+    pub const PROBE_SPOOL_FULL: Self = Self(7);
 
     pub fn describe(self) -> &'static str {
         match self {
-            Self::SPOOL_FULL => "the agent's spool was full",
+            Self::SPOOL_FULL | Self::PROBE_SPOOL_FULL => "the agent's spool was full",
             Self::AUDIT_BACKLOG => "the kernel's audit backlog overflowed",
             Self::RING_BUFFER => "the probe's ring buffer overflowed",
             Self::SOURCE_LOST => "the source was cut or replaced before all of it was read",

@@ -16,9 +16,17 @@ const BETWEEN_OVERFLOW_MESSAGES: Duration = Duration::from_secs(60);
 pub struct Losses {
     /// Lines or events that found no room in the spool.
     pub dropped: u64,
+    drops_events: bool,
     /// Events that found no room in the ring. One gap a block counts them, and the serials show where they were.
     pub overflowed: u64,
     overflow_told_at: Option<Instant>,
+}
+
+impl Losses {
+    pub fn drop_events(&mut self, events: u64) {
+        self.dropped += events;
+        self.drops_events = true;
+    }
 }
 
 impl Capture<'_> {
@@ -26,7 +34,9 @@ impl Capture<'_> {
         if self.losses.dropped > 0 {
             let lost = Some(take(&mut self.losses.dropped));
             let detail = "the spool or its disk had no room, and a stream cannot wait".into();
-            self.record_gap(&Gap { cause: GapCause::SPOOL_FULL, lost, detail }, now)?;
+            let cause =
+                if self.losses.drops_events { GapCause::PROBE_SPOOL_FULL } else { GapCause::SPOOL_FULL };
+            self.record_gap(&Gap { cause, lost, detail }, now)?;
         }
         if self.losses.overflowed == 0 {
             return Ok(());

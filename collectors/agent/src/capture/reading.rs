@@ -88,7 +88,7 @@ impl Capture<'_> {
             }
             match self.inputs.source.next() {
                 Ok(Item::Line(_)) => self.losses.dropped += 1,
-                Ok(Item::Entry(entry, _)) => self.losses.dropped += entry.events(),
+                Ok(Item::Entry(entry, _)) => self.losses.drop_events(entry.events()),
                 Ok(Item::Overflow(events)) => self.losses.overflowed += events,
                 // While no block can close, so many gaps have said enough.
                 Ok(Item::Gap(gap)) if !self.journal.is_full() => self.record_gap(&gap, now)?,
