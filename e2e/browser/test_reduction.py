@@ -32,6 +32,7 @@ def test_an_admin_learns_rolls_out_and_sees_the_attack(
         page.get_by_role("button", name="Roll out").click()
         page.get_by_label("Merge consecutive rounds").check()
         page.get_by_label("Raise an alert").check()
+        expect(page.get_by_role("dialog")).to_contain_text("No channel takes that level")
         page.get_by_role("button", name="Offer to 1 host").click()
         expect(page.get_by_role("table", name="Hosts")).to_contain_text("Active")
 

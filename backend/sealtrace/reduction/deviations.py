@@ -154,7 +154,7 @@ def _diff(folder: DataFolder, log: int, record: int) -> DeviationDiff | None:
         pid=it.pid,
         tid=it.tid,
         step=it.step,
-        lines=diffs.compare(template["sequence"] if template else [], instance),
+        lines=diffs.compare(template["sequence"] if template else [], it, instance),
         is_cut=instance.is_cut,
         unlogged_wait=instance.wait,
         overrun=overrun,

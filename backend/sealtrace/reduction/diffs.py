@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from sealtrace.reduction.instances import EXITS, Instance
+from sealtrace import _engine
+from sealtrace.reduction.instances import EXITS, Deviation, Instance
 from sealtrace.reduction.schemas import Change, DiffLine, MadeCall, Reason
 from sealtrace.templates.schemas import TemplateStep
 from sealtrace.text import display
@@ -13,6 +14,7 @@ _NAMED_CALLS = 3
 _NAME_CHARACTERS = 120
 #: Process ids and counters in names would make every deviation a group of its own.
 _SERIAL_NUMBER = re.compile("[0-9]{3,}")
+_PEER = re.compile(r"([0-9.]+|\[[^/]+\]):[0-9]+")
 
 _WORDING: dict[Reason, str] = {
     "call": "Made a call that its template does not allow",
@@ -24,7 +26,7 @@ _WORDING: dict[Reason, str] = {
 }
 
 
-def compare(steps: Sequence[TemplateStep], instance: Instance) -> list[DiffLine]:
+def compare(steps: Sequence[TemplateStep], it: Deviation, instance: Instance) -> list[DiffLine]:
     calls = instance.calls
     expected = [(step["call"], step.get("fd")) for step in steps]
     made = [(call["call"], call["fd"]) for call in calls]
@@ -33,9 +35,14 @@ def compare(steps: Sequence[TemplateStep], instance: Instance) -> list[DiffLine]
     blocks = SequenceMatcher(None, expected, made, autojunk=False).get_matching_blocks()
     pairs = [(block.a + n, block.b + n) for block in blocks for n in range(block.size)]
     alike = [(step, call) for step, call in pairs if _allows(steps[step], calls[call])]
+    # The host saw more than the log shows, so its word on the step that failed stands.
+    if it.reason in ("call", "object") and (it.step, it.step) in alike:
+        alike.remove((it.step, it.step))
     has_wait = bool(steps) and instance.has_waited and instance.wait in (None, steps[-1]["call"])
     for step, call in [*alike, (len(steps) - has_wait, len(calls))]:
-        lines += (_line("missing", steps, n, None) for n in range(step_at, step))
+        # The last steps may be among the calls that were not read.
+        if not (instance.is_cut and call == len(calls)):
+            lines += (_line("missing", steps, n, None) for n in range(step_at, step))
         lines += (_line("added", steps, None, added) for added in calls[call_at:call])
         if step < len(steps):
             lines.append(_line("same", steps, step, calls[call] if call < len(calls) else None))
@@ -45,17 +52,26 @@ def compare(steps: Sequence[TemplateStep], instance: Instance) -> list[DiffLine]
 
 def likeness(lines: Sequence[DiffLine]) -> list[str]:
     """The same for deviations that are alike: each unexpected call once, without sizes."""
-    added = (line["made"] for line in lines if line["change"] == "added" and line["made"])
-    return sorted({_SERIAL_NUMBER.sub("#", _named(call)) for call in added})
+    return sorted({_named(call) for call in _added(lines)})
 
 
 def only_exits(lines: Sequence[DiffLine]) -> bool:
-    added = {line["made"]["call"] for line in lines if line["change"] == "added" and line["made"]}
+    added = {call["call"] for call in _added(lines)}
     return not added.isdisjoint(EXITS) and added <= {*EXITS, "close"}
 
 
+def has_foreign_call(lines: Sequence[DiffLine]) -> bool:
+    """One that no template can hold. Any other may belong to a template that is not the nearest."""
+    added = {call["call"] for call in _added(lines)}
+    return any(not (_engine.is_foldable(name) or _engine.is_wait(name, 0)) for name in added)
+
+
+def first_change(lines: Sequence[DiffLine]) -> int:
+    return next(step for step, line in enumerate(lines) if line["change"] != "same")
+
+
 def summary(reason: Reason, step: int | None = None, lines: Sequence[DiffLine] = ()) -> str:
-    added = [line["made"] for line in lines if line["change"] == "added" and line["made"]]
+    added = _added(lines)
     if reason != "call" or not added:
         return _WORDING[reason] + ("" if step is None else f", at step {step + 1}")
     by_object: dict[tuple[str | None, bool], dict[str, None]] = {}
@@ -73,8 +89,14 @@ def summary(reason: Reason, step: int | None = None, lines: Sequence[DiffLine] =
     return f"Unexpected {'; '.join(named[:_NAMED_CALLS])}{more}"
 
 
+def _added(lines: Sequence[DiffLine]) -> list[MadeCall]:
+    return [line["made"] for line in lines if line["change"] == "added" and line["made"]]
+
+
 def _named(call: MadeCall) -> str:
-    return f"{call['call']} {'failed' if _failed(call) else 'done'} {call['object'] or ''}"
+    name = call["object"] or ""
+    name = peer[1] if (peer := _PEER.fullmatch(name)) else _SERIAL_NUMBER.sub("#", name)
+    return f"{call['call']} {'failed' if _failed(call) else 'done'} {name}"
 
 
 def _failed(call: MadeCall) -> bool:
@@ -85,6 +107,8 @@ def _allows(step: TemplateStep, call: MadeCall) -> bool:
     """What the log does not show is no difference."""
     name, wanted, result = step.get("path"), step.get("result"), call["result"]
     if name and name.startswith("/") and call["object"] not in (None, name):
+        return False
+    if "peer" in step and _PEER.fullmatch(call["object"] or "") and call["object"] != step["peer"]:
         return False
     if "size" in step and call["size"] not in (None, step["size"]):
         return False

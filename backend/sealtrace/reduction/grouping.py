@@ -79,7 +79,7 @@ def _round(folder: DataFolder, progress: _Progress, position: Position) -> tuple
         rows = cursor.execute(_NEW, [packed(position.logs), packed(grouped)]).fetchall()
         if not (new := [Deviation(*row) for row in rows]):
             return 0, False
-        instances = read_instances(cursor, [it for it in new if it.reason not in TIMING_REASONS])
+        instances = read_instances(cursor, [it for it in new if it.reason != "late"])
         ready = _ready(new, instances, progress, live)
         kinds = _kinds(cursor, ready, instances)
     if ready:
@@ -142,9 +142,13 @@ def _kinds(
 
 def _kind(it: Deviation, template: SealedTemplate | None, instance: Instance | None) -> _Kind:
     program = template["program"] if template else None
-    if instance is None:
-        return _Kind(_name(it.template, it.reason), it.reason, program, diffs.summary(it.reason))
-    lines = diffs.compare(template["sequence"] if template else [], instance)
+    lines = diffs.compare(template["sequence"] if template else [], it, instance or Instance())
+    if it.reason in TIMING_REASONS:
+        if not diffs.has_foreign_call(lines):
+            summary = diffs.summary(it.reason)
+            return _Kind(_name(it.template, it.reason), it.reason, program, summary)
+        # The host stops comparing at the time limit, and taking long must not hide a call.
+        it = it._replace(reason="call", step=diffs.first_change(lines))
     if it.reason != "object" and diffs.only_exits(lines):
         return _Kind(_name(it.template, "exit"), "exit", program, diffs.summary("exit"))
     name = _name(it.template, it.reason, it.step, diffs.likeness(lines))

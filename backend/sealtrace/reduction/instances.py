@@ -18,6 +18,8 @@ REACH_NANOSECONDS = 60 * 10**9
 EXITS = ("exit", "exit_group")
 
 _ERRORS = {name: -number for number, name in errno.errorcode.items()}
+#: Events have auditd's names, and templates the kernel's.
+_KERNEL_NAMES = {"pread": "pread64", "pwrite": "pwrite64"}
 #: In the order in which they name a call's object.
 _NAMES = ("file.path", "sealtrace.object.remote", "sealtrace.object.path", "sealtrace.descriptor")
 _FIELDS = ("auditd.data.syscall", "auditd.data.exit", "sealtrace.after_wait", *_NAMES)
@@ -39,7 +41,7 @@ _EVENTS = f"""
         SELECT tick, pid, coalesce(tid, pid) AS thread
         FROM matches WHERE boot = $1 AND tick BETWEEN $3 AND $4
     )
-    SELECT starts.tick, logs.id, record, time, a0, a1, a2, exit, action, detail
+    SELECT starts.tick, starts.thread, logs.id, record, time, a0, a1, a2, exit, action, detail
     FROM (FROM later WHERE pid IN (SELECT pid FROM starts)) AS later
     ASOF JOIN starts
         ON later.pid = starts.pid AND later.thread = starts.thread AND later.tick >= starts.tick
@@ -80,6 +82,9 @@ class Instance:
     has_waited: bool = False
     wait: str | None = None
 
+    def end_at_wait(self, wait: str | None) -> None:
+        self.is_over, self.has_waited, self.wait = True, True, wait
+
 
 def read_instances(cursor: Cursor, deviations: Sequence[Deviation]) -> dict[Deviation, Instance]:
     by_boot = defaultdict(list)
@@ -93,9 +98,15 @@ def read_instances(cursor: Cursor, deviations: Sequence[Deviation]) -> dict[Devi
         terms = _terms(
             cursor, {number for row in rows for number in row[-2:] if number is not None}
         )
-        for start, *row, action, detail in rows:
-            if not (instance := instances[start]).is_over:
-                _extend(instance, row, terms[action] | terms[detail])
+        latest: dict[int, Instance] = {}
+        for start, thread, *row, action, detail in rows:
+            instance, its_terms = instances[start], terms[action] | terms[detail]
+            # A thread's next deviation ends the one before it.
+            if (before := latest.get(thread, instance)) is not instance and not before.is_over:
+                before.end_at_wait(its_terms.get("sealtrace.after_wait"))
+            latest[thread] = instance
+            if not instance.is_over:
+                _extend(instance, row, its_terms)
         found |= {deviation: instances[deviation.tick] for deviation in its}
     return found
 
@@ -104,10 +115,11 @@ def _extend(instance: Instance, row: list[Any], terms: dict[str, str]) -> None:
     log_id, record, time, a0, a1, a2, result = row
     wait, name = terms.get("sealtrace.after_wait"), terms.get("auditd.data.syscall")
     if record is None or (wait and instance.calls):
-        instance.is_over, instance.has_waited, instance.wait = True, True, wait
+        instance.end_at_wait(wait)
     elif len(instance.calls) == MAX_CALLS:
         instance.is_over = instance.is_cut = True
     elif name:
+        name = _KERNEL_NAMES.get(name, name)
         is_transfer = _engine.is_foldable(name)
         call = MadeCall(
             event=_event_id(log_id, record),

@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 
 from sealtrace.errors import NotFound
 from sealtrace.folder import DataFolder
@@ -17,67 +16,24 @@ from sealtrace.reduction.schemas import (
     SealedTemplate,
     TemplateUse,
 )
-from sealtrace.search.repository import time_limit
-from sealtrace.search.service import QUERY_SECONDS
+from sealtrace.reduction.tallies import Tally, since
 from sealtrace.text import printable
 
 MAX_TEMPLATES = 1000
-
-_TALLIES = """
-    WITH parts AS (
-        SELECT boot, template, sum(count) AS instances, 0 AS deviations,
-            sum(events) AS events, count(*) AS records,
-            sum(record_bytes) AS record_bytes, sum(bytes) AS replaced,
-            sum(count) FILTER (bytes IS NULL) AS unmeasured, max(end_time) AS last
-        FROM matches WHERE end_time >= $1 GROUP BY ALL
-        UNION ALL
-        SELECT boot, template, 0, count(*), 0, 0, 0, 0, 0, max(time)
-        FROM deviations WHERE time >= $1 GROUP BY ALL
-    )
-    SELECT host, template, sum(instances), sum(deviations), sum(events), sum(records),
-        sum(record_bytes), coalesce(sum(replaced), 0), coalesce(sum(unmeasured), 0), max(last)
-    FROM parts JOIN boots USING (boot) WHERE $2::VARCHAR IS NULL OR host = $2
-    GROUP BY ALL ORDER BY host
-"""
-
-
-@dataclass
-class _Tally:
-    """One template on one host."""
-
-    host: str
-    template: str
-    instances: int
-    deviations: int
-    events: int
-    records: int
-    record_bytes: int
-    replaced: int
-    #: The instances that the probe folded, whose text never existed.
-    unmeasured: int
-    last: int
-    learned_share: float | None = None
-    learned_bytes: float | None = None
-
-    @property
-    def bytes_saved(self) -> int | None:
-        if self.unmeasured and self.learned_bytes is None:
-            return None
-        estimated = round(self.unmeasured * (self.learned_bytes or 0))
-        return self.replaced + estimated - self.record_bytes
 
 
 def summarise(
     folder: DataFolder, host: str | None = None, seconds: int | None = None
 ) -> ReductionSummary:
-    with asking(folder, graph=False) as (cursor, warnings), time_limit(cursor, QUERY_SECONDS):
-        rows = cursor.execute(_TALLIES, [millis_ago(seconds), host]).fetchall()
-        by_template, by_host = defaultdict(list), defaultdict(list)
-        tallies = [_Tally(*row) for row in rows]
-        for tally in tallies:
-            by_template[tally.template].append(tally)
-            by_host[tally.host].append(tally)
-        busiest = sorted(by_template, key=lambda id: -sum(it.events for it in by_template[id]))
+    with asking(folder, graph=False) as (_, warnings):
+        pass
+    tallies = [it for it in since(folder, millis_ago(seconds)) if host in (None, it.host)]
+    by_template, by_host = defaultdict(list), defaultdict(list)
+    for tally in tallies:
+        by_template[tally.template].append(tally)
+        by_host[tally.host].append(tally)
+    busiest = sorted(by_template, key=lambda id: -sum(it.events for it in by_template[id]))
+    with folder.index.cursor() as cursor:
         defined = sealed_templates(cursor, busiest[:MAX_TEMPLATES])
     if len(busiest) > MAX_TEMPLATES:
         warnings.append(f"Only the {MAX_TEMPLATES:,} busiest templates are listed; choose a host.")
@@ -103,7 +59,7 @@ def summarise(
 
 def millis_ago(seconds: int | None) -> int:
     """Without `seconds`, the start of time."""
-    return int((time.time() - seconds) * 1000) if seconds else 0
+    return max(int((time.time() - seconds) * 1000), 0) if seconds else 0
 
 
 def show_template(folder: DataFolder, name: str) -> SealedTemplate:
@@ -113,12 +69,12 @@ def show_template(folder: DataFolder, name: str) -> SealedTemplate:
     raise NotFound(f"No log defines the template {printable(name[:64])}; check the id.")
 
 
-def _task(tally: _Tally, defined: dict[str, SealedTemplate]) -> object:
+def _task(tally: Tally, defined: dict[str, SealedTemplate]) -> object:
     template = defined.get(tally.template)
     return (template["program"], template["thread"]) if template else tally.template
 
 
-def _savings(tallies: list[_Tally]) -> Savings:
+def _savings(tallies: list[Tally]) -> Savings:
     instances, deviations = sum(t.instances for t in tallies), sum(t.deviations for t in tallies)
     saved = [tally.bytes_saved for tally in tallies]
     return Savings(
@@ -132,7 +88,7 @@ def _savings(tallies: list[_Tally]) -> Savings:
     )
 
 
-def _use(tallies: list[_Tally], template: SealedTemplate | None, iterations: int) -> TemplateUse:
+def _use(tallies: list[Tally], template: SealedTemplate | None, iterations: int) -> TemplateUse:
     savings, share, size = _savings(tallies), tallies[0].learned_share, tallies[0].learned_bytes
     predicted = None
     if share is not None and size is not None and savings["instances"]:

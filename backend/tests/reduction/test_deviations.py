@@ -10,7 +10,9 @@ from backend.tests.reduction.loops import Pump, store
 from backend.tests.support import Cli
 from sealtrace.delivery.outbox import outbox
 from sealtrace.fleet.live import RATE_SECONDS
-from sealtrace.reduction import grouping
+from sealtrace.index.service import forget_pruned
+from sealtrace.reduction import grouping, tallies
+from sealtrace.retention.service import prune
 
 
 @pytest.fixture(autouse=True)
@@ -105,6 +107,66 @@ def test_an_alert_is_asked_for_and_never_repeats(own_site: Site, tmp_path: Path)
     feed.pump.rounds(leak="/tmp/loot")
     assert feed.send() == [("call", 1)]
     assert [it["count"] for it in own_site.api.get("deviations").json()["groups"]] == [5, 1]
+
+
+def test_taking_long_hides_no_call(host: Host, tmp_path: Path) -> None:
+    watch = {"host": host.name, "reasons": ["call"]}
+    host.site.api.put("deviations/watch", json=watch).raise_for_status()
+    feed = Feed(host, tmp_path)
+    feed.pump.rounds(pause=80).rounds(pause=80, leak="/tmp/loot").rounds(leak="/tmp/loot")
+    assert feed.send() == [("call", 2)]
+
+
+def test_a_round_too_long_to_read_is_not_said_to_lack_steps(
+    host: Host, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr("sealtrace.reduction.instances.MAX_CALLS", 2)
+    feed = Feed(host, tmp_path)
+    feed.pump.rounds(leak="/tmp/long")
+    feed.send()
+    [group] = host.site.api.get("deviations", params={"host": host.name}).json()["groups"]
+    diff = host.site.api.get(f"deviations/{group['id']}").json()["diff"]
+    assert diff["is_cut"]
+    assert [line["change"] for line in diff["lines"]] == ["same", "added"]
+
+
+def test_kept_sums_and_groups_follow_new_rows_a_reindex_and_a_pruning(
+    own_site: Site, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(tallies, "SLICE_ROUNDS", 1)
+    api, feed = own_site.api, Feed(own_site.add_host(), tmp_path)
+    api.put("deviations/watch", json={"host": feed.host.name, "reasons": ["call"]})
+
+    def figures() -> tuple[int, int, list[int]]:
+        total, groups = api.get("reduction").json()["total"], api.get("deviations").json()["groups"]
+        return total["instances"], total["deviations"], [it["count"] for it in groups]
+
+    def since(start: int) -> int:
+        return sum(it.instances + it.deviations for it in tallies.since(own_site.folder, start))
+
+    for turn in (1, 2, 3):
+        feed.pump.rounds().rounds(leak="/tmp/loot")
+        feed.send()
+        assert figures() == (2 + turn, turn, [turn])
+    api.post("reindex").raise_for_status()
+    assert figures() == (5, 3, [3])
+    start = feed.pump.millis - 250
+    assert since(start) == 2
+    feed.pump.rounds(rest=2 * tallies.HOUR_MILLIS).rounds(2, leak="/tmp/loot")
+    feed.send()
+    assert (since(start), since(start + tallies.HOUR_MILLIS)) == (5, 2)
+
+    before = feed.alerts()
+    api.patch("settings", json={"retention_days": 1}).raise_for_status()
+    assert prune(own_site.folder, now=own_site.clock.now() + 3 * 86400)["blocks"]
+    forget_pruned(own_site.folder)
+    assert figures() == (0, 0, [])
+    assert feed.alerts() == before
+    feed.pump, feed.sent = Pump(), 0
+    feed.pump.millis += 3 * tallies.HOUR_MILLIS
+    feed.pump.rounds(2).rounds(leak="/tmp/loot")
+    assert feed.send() == [("call", before[0][1] + 1)]
+    assert figures() == (2, 1, [1])
 
 
 def test_endless_variety_makes_few_alerts(

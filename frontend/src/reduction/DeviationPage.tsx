@@ -71,7 +71,7 @@ function Contents({ group }: { group: Schemas["DeviationDetail"] }) {
         title="Template against calls made"
         hint={
           diff &&
-          `Process ${diff.pid}${diff.tid === null ? "" : `, thread ${diff.tid}`}. Every call of this round was logged in full.`
+          `Process ${diff.pid}${diff.tid === null ? "" : `, thread ${diff.tid}`}. Nothing of this round was folded.`
         }
         action={
           <select

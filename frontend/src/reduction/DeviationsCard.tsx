@@ -33,7 +33,7 @@ export function DeviationsCard({ groups, total }: Schemas["DeviationList"]) {
   return (
     <Card
       title="Deviations"
-      hint="Where a task left its templates. Each was logged in full; like ones are counted together, over all time."
+      hint="Where a task left its templates. None was folded; like ones are counted together, over all time."
     >
       <Table
         label="Deviations"

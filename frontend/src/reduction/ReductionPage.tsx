@@ -30,10 +30,9 @@ import "./reduction.css";
 
 const VIEWS = { overview: "Overview", hosts: "Hosts", sets: "Template sets" };
 const RANGES = { "1h": "Hour", "24h": "Day", "168h": "Week", all: "All time" };
-/** The sums read every match, so they are asked for less often than other pages' data. */
 const REFRESH_SECONDS = 10;
 
-const askAlerts = (signal: AbortSignal) => getDeviationAlerts({ limit: 100 }, signal);
+const askAlerts = (signal: AbortSignal) => getDeviationAlerts({}, signal);
 
 function options<Key extends string>(names: Record<Key, string>) {
   return (Object.keys(names) as Key[]).map((value) => ({ value, label: names[value] }));
@@ -56,7 +55,7 @@ export function ReductionPage() {
   const measured = useLive(ask, REFRESH_SECONDS);
   const rollouts = valueOf(useLive(getRollouts, 5))?.hosts ?? [];
   const sets = useLive(getSets, REFRESH_SECONDS);
-  const alerts = valueOf(useLive(askAlerts, 5))?.alerts ?? [];
+  const alerts = valueOf(useLive(askAlerts, 5));
   const named = [...rollouts, ...(valueOf(measured)?.[0].hosts ?? []), ...(host ? [{ host }] : [])];
   const isAdmin = useCan("administer");
   const actions = (
@@ -70,7 +69,7 @@ export function ReductionPage() {
       <PageHeading title="Reduction" actions={isAdmin && actions}>
         Hosts fold each round of a periodic task into one record, and log anything else in full.
       </PageHeading>
-      <DeviationAlerts alerts={alerts} />
+      {alerts && <DeviationAlerts {...alerts} />}
       <div className="row">
         <Segmented
           label="View"

@@ -6,6 +6,7 @@ import { plural } from "../text/format";
 import { Logged } from "../text/Logged";
 import { AskButton } from "../ui/AskButton";
 import { Field, type Typed } from "../ui/forms";
+import { WhereAlertsGo } from "./alerting";
 import { toggled, USUAL_REASONS, type Rollout } from "./model";
 
 export function RolloutButton({ set, hosts }: { set: Schemas["SetDetail"]; hosts: Rollout[] }) {
@@ -79,6 +80,7 @@ export function RolloutButton({ set, hosts }: { set: Schemas["SetDetail"]; hosts
             Raise an alert when a task changes its calls
           </label>
         )}
+        <WhereAlertsGo />
       </div>
       <p className="muted">
         A host loads them at once if its agent.toml has{" "}

@@ -1,7 +1,9 @@
 /** Alerts on deviations. They never look like a verdict on the evidence. */
 import { useState } from "react";
+import { getChannels } from "../api/alerts";
 import { acknowledgeDeviations, getDeviationAlerts, watchDeviations } from "../api/reduction";
 import type { Schemas } from "../api/types";
+import { useAnswer } from "../api/useAnswer";
 import { useLive, valueOf } from "../api/useLive";
 import { Link } from "../routing/Link";
 import { deviationLink } from "../routing/links";
@@ -17,6 +19,8 @@ import { Icon } from "../ui/Icon";
 import { Card } from "../ui/layout";
 import { Table } from "../ui/Table";
 import { ALL_REASONS, REASONS, toggled, USUAL_REASONS, type Reason } from "./model";
+
+const FIRST_ROWS = 8;
 
 const askCount = (signal: AbortSignal) => getDeviationAlerts({ limit: 0 }, signal);
 const useOpenCount = () => valueOf(useLive(askCount, 5))?.open ?? 0;
@@ -44,20 +48,35 @@ export function DeviationAlertsHint() {
   );
 }
 
-export function DeviationAlerts({ alerts }: { alerts: Schemas["DeviationAlert"][] }) {
-  const open = alerts.filter(({ status }) => status === "open").map(({ id }) => id);
+interface AlertsProps {
+  alerts: Schemas["DeviationAlert"][];
+  /** Also those that are too many to list. */
+  open?: number;
+}
+
+export function DeviationAlerts({ alerts, open: openCount = 0 }: AlertsProps) {
   const canAcknowledge = useCan("administer");
+  const [showsAll, setShowsAll] = useState(false);
   if (alerts.length === 0) return null;
+  const shown = showsAll ? alerts : alerts.slice(0, FIRST_ROWS);
+  const open = shown.filter(({ status }) => status === "open").map(({ id }) => id);
+  const total = Math.max(openCount, alerts.length);
   return (
     <Card
       title="Deviation alerts"
       hint="A task changed its behaviour. This is no verdict on the evidence."
       action={
-        canAcknowledge && open.length > 1 && <Acknowledge ids={open} label="Acknowledge all" />
+        canAcknowledge &&
+        open.length > 1 && (
+          <Acknowledge
+            ids={open}
+            label={shown.length < total ? "Acknowledge these" : "Acknowledge all"}
+          />
+        )
       }
     >
       <Table label="Deviation alerts" columns={["Host", "What", "Times", "Last", ""]} empty="">
-        {alerts.map((alert) => (
+        {shown.map((alert) => (
           <tr key={alert.id}>
             <td className="unbroken">
               <Sentence text={alert.host} />
@@ -87,6 +106,16 @@ export function DeviationAlerts({ alerts }: { alerts: Schemas["DeviationAlert"][
           </tr>
         ))}
       </Table>
+      {shown.length < total && (
+        <footer className="row muted">
+          {count(shown.length)} of {count(total)}.
+          {!showsAll && (
+            <button className="button compact" onClick={() => setShowsAll(true)}>
+              Show more
+            </button>
+          )}
+        </footer>
+      )}
     </Card>
   );
 }
@@ -144,6 +173,22 @@ export function ReasonChoices({
   );
 }
 
+export function WhereAlertsGo() {
+  const takers = valueOf(useAnswer(getChannels))
+    ?.channels.filter((it) => it.enabled && it.minimum_verdict === "warning")
+    .map(({ name }) => name);
+  return (
+    <p className="muted">
+      Deviation alerts have the lowest level, “warning”.{" "}
+      {takers?.length ? (
+        <Sentence text={`They are sent to ${takers.join(", ")}.`} />
+      ) : (
+        takers && <strong>No channel takes that level, so they show only here.</strong>
+      )}
+    </p>
+  );
+}
+
 interface WatchProps {
   subject: { host: string } | { set: number };
   reasons: Reason[];
@@ -173,10 +218,8 @@ export function WatchButton({ subject, reasons, bySet, look }: WatchProps) {
       }
     >
       <ReasonChoices chosen={chosen} onChange={setDraft} />
-      <p className="muted">
-        They go to the channels that take warnings. A deviation raises one if either its host or its
-        set asks for it.
-      </p>
+      <p className="muted">A deviation raises one if either its host or its set asks for it.</p>
+      <WhereAlertsGo />
     </AskButton>
   );
 }
