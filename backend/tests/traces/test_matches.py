@@ -28,7 +28,7 @@ steps = [
 class Sleeper(ProbeLog):
     def emit(self, records, began_millis_ago=0):
         if " syscall=0 " in records[0][1] and " a0=3 " in records[0][1]:
-            records[1] = records[1][0], f"{records[1][1]} after_wait=35"
+            records[1] = records[1][0], f"{records[1][1]} wait_entered=0 after_wait=35"
         super().emit(records, began_millis_ago)
 
 

@@ -157,9 +157,11 @@ int on_sys_enter(u64 *context)
         return 0;
     }
     announce(thread, task);
-    matcher_wait(&thread->matcher, request.call);
     // Of several in a row, the first is the one that ended an instance.
-    if (!thread->after_wait)
+    if (!thread->after_wait) {
         thread->after_wait = request.call + 1;
+        thread->wait_entered = bpf_ktime_get_boot_ns();
+    }
+    matcher_wait(&thread->matcher, request.call, thread->wait_entered);
     return 0;
 }

@@ -157,6 +157,7 @@ INLINE bool complete_call(struct thread *thread, struct task_struct *task)
     bool is_known = announce(thread, task) && !thread->lacks_definition;
     thread->call.tid = task->pid;
     thread->call.after_wait = thread->after_wait;
+    thread->call.wait_entered = thread->wait_entered;
     thread->after_wait = 0;
     if (!is_known) {
         matcher_interrupt(&thread->matcher);

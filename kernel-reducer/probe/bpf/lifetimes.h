@@ -116,6 +116,7 @@ int on_sched_process_exit(u64 *context)
         .entered = now,
         .exited = now,
         .args = {code >> 8 & 0xff, code & SIGNAL_MASK},
+        .wait_entered = thread->wait_entered,
     };
     send_call(&thread->call, sizeof thread->call);
     return 0;

@@ -206,11 +206,10 @@ GLOBAL int count_match(struct matcher_thread *matcher, u32 template, u64 now)
     return 0;
 }
 
-GLOBAL int judge_wait(struct matcher_thread *matcher, u32 wait)
+GLOBAL int judge_wait(struct matcher_thread *matcher, u32 wait, u64 now)
 {
     if (!matcher)
         return 0;
-    u64 now = bpf_ktime_get_boot_ns();
     u32 complete = members_ending(first_choice(matcher), matcher->instance.alive, wait);
     u32 kept = timely(matcher, complete, now);
     if (!kept) {
@@ -276,10 +275,10 @@ INLINE void matcher_interrupt(struct matcher_thread *matcher)
 }
 
 // The thread enters the wait with this index.
-INLINE void matcher_wait(struct matcher_thread *matcher, u16 call)
+INLINE void matcher_wait(struct matcher_thread *matcher, u16 call, u64 now)
 {
     if (matcher->phase == WITHIN)
-        judge_wait(matcher, call);
+        judge_wait(matcher, call, now);
     if (matcher->own)
         matcher->phase = RESTED;
 }

@@ -55,6 +55,8 @@ struct call_message {
     u64 args[4];
     // The id of what the first argument stood for, if it is a descriptor; or 0.
     u64 object;
+    // When the thread entered `after_wait`.
+    u64 wait_entered;
 };
 
 enum part_kind {

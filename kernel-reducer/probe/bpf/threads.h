@@ -37,6 +37,7 @@ struct thread {
     bool lacks_definition;
     u16 after_wait;
     u16 address_length;
+    u64 wait_entered;
     // The fingerprint of the context that was last sent, and the epoch of that time plus one.
     u64 context;
     u64 context_epoch;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sealtrace_events::probe::{Object, SystemCall, Task};
+use sealtrace_events::probe::{Object, SystemCall, Task, Wait};
 
 use crate::calls::{self, X32_BIT};
 use crate::clock::Clock;
@@ -84,7 +84,8 @@ impl Decoder {
             exited: self.time(head.exited),
             args: head.args,
             result: (!head.has(CallHead::NO_RESULT)).then_some(head.result),
-            after_wait: head.after_wait.map(calls::number),
+            after_wait: (head.after_wait)
+                .map(|(index, entered)| Wait { number: calls::number(index), entered: self.time(entered) }),
             descriptors: Vec::new(),
             details: Vec::new(),
         };

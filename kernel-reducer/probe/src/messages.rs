@@ -73,7 +73,8 @@ pub struct CallHead {
     pub index: u16,
     pub tid: u32,
     pub lost: u32,
-    pub after_wait: Option<u16>,
+    /// The wait's index, and its entry.
+    pub after_wait: Option<(u16, u64)>,
     pub deviation: u16,
     pub entered: u64,
     pub exited: u64,
@@ -96,6 +97,7 @@ impl CallHead {
         let (lost, after_wait, deviation) = (reader.u32()?, reader.u16()?.checked_sub(1), reader.u16()?);
         let (entered, exited, result) = (reader.u64()?, reader.u64()?, reader.u64()?.cast_signed());
         let (args, object) = (reader.arguments()?, reader.u64()?);
+        let after_wait = after_wait.zip(Some(reader.u64()?));
         Ok(Self { flags, index, tid, lost, after_wait, deviation, entered, exited, result, args, object })
     }
 

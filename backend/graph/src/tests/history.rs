@@ -110,7 +110,7 @@ impl History {
         }
         let lasted =
             if self.is_probed { self.random.i64(0..=(self.millis - looper.exited).clamp(0, 3)) } else { 0 };
-        let wait = if std::mem::take(&mut looper.has_waited) { " after_wait=35" } else { "" };
+        let wait = if std::mem::take(&mut looper.has_waited) { " wait_entered=0 after_wait=35" } else { "" };
         self.log((looper.pid, looper.tid), (lasted, wait), call, &[fd], 8, &[]);
         (looper.next, looper.exited) = (looper.next + 1, self.millis);
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::de::DeserializeOwned;
 
-use super::model::{Binding, Detail, Entry, Match, Object, Snapshot, SystemCall, Task};
+use super::model::{Binding, Detail, Entry, Match, Object, Snapshot, SystemCall, Task, Wait};
 use super::wire::{self, Base, LONGEST_REFERENT, MOST_REFERENCES, Place, Reference, Referent, kind};
 use crate::line::Stamp;
 use crate::reduced::{Definition, MOST_INSTANCES, TemplateId};
@@ -114,7 +114,8 @@ impl Reading<'_> {
             exited,
             args: call.args.map(i64::cast_unsigned),
             result: call.result,
-            after_wait: call.after_wait,
+            after_wait: (call.after_wait)
+                .map(|(number, earlier)| Wait { number, entered: entered.wrapping_sub(earlier) }),
             descriptors: self.bindings(&call.descriptors)?,
             details: call.details.into_iter().map(|detail| self.detail(detail)).collect::<Option<_>>()?,
         })

@@ -49,7 +49,9 @@ impl Encoder {
                     task: self.task(&call.task, out),
                     arch: call.arch,
                     number: call.number,
-                    after_wait: call.after_wait,
+                    after_wait: call
+                        .after_wait
+                        .map(|wait| (wait.number, call.entered.wrapping_sub(wait.entered))),
                     descriptors: self.bind(&call.descriptors, &mut bindings, out),
                     args: call.args.map(u64::cast_signed),
                     result: call.result,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Arguments;
 use std::io::Write;
 
-use super::model::{Binding, Detail, Device, Entry, Match, Object, Snapshot, SystemCall, Task};
+use super::model::{Binding, Detail, Device, Entry, Match, Object, Snapshot, SystemCall, Task, Wait};
 use super::{CHILD, INCOMPLETE, NANOS_PER_MILLI, OBJECT, PROCESS, TASK, THREAD};
 use crate::line::{OwnedLine, OwnedRecord};
 use crate::paths::NameType;
@@ -100,11 +100,11 @@ impl Records<'_> {
         &matched.task
     }
 
-    fn thread(&mut self, task: &Task, entered: i64, exited: i64, after_wait: Option<u32>) {
+    fn thread(&mut self, task: &Task, entered: i64, exited: i64, after_wait: Option<Wait>) {
         let mut body = self.add(THREAD);
         body.put(format_args!("tid={} entered={entered} exited={exited}", task.tid));
-        if let Some(number) = after_wait {
-            body.put(format_args!(" after_wait={number}"));
+        if let Some(Wait { number, entered }) = after_wait {
+            body.put(format_args!(" wait_entered={entered} after_wait={number}"));
         }
         let spaces = &task.namespaces;
         self.add(TASK)

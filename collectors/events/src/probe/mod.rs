@@ -16,6 +16,7 @@ pub use encoder::Encoder;
 pub use lines::{lines, lines_defining};
 pub use model::{
     Binding, Detail, Device, Entry, Match, Namespaces, Object, Snapshot, Socket, SystemCall, Task, UNSET,
+    Wait,
 };
 pub use views::{Thread, descriptors};
 pub use wire::{MOST_REFERENCES, kind};

@@ -129,10 +129,16 @@ pub struct SystemCall {
     /// Negative for an error, and absent for a call that does not return.
     pub result: Option<i64>,
     /// The sleep or wait that the thread came from, if this is its first logged call since. Waits are no events.
-    pub after_wait: Option<u32>,
+    pub after_wait: Option<Wait>,
     /// Those that it was given, as they stood when it began, and then those that it made.
     pub descriptors: Vec<Binding>,
     pub details: Vec<Detail>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wait {
+    pub number: u32,
+    pub entered: i64,
 }
 
 /// Most of these become the audit record that the kernel would have logged.

@@ -113,7 +113,7 @@ fn history(random: &mut Rng) -> Vec<Entry> {
                 exited: began + random.i64(0..1 << 40),
                 args: [random.u64(..), 0, u64::MAX, random.u64(..9)],
                 result: random.bool().then(|| random.i64(-200..200)),
-                after_wait: random.bool().then_some(230),
+                after_wait: random.bool().then_some(Wait { number: 230, entered: began - 20_000_000 }),
                 descriptors,
                 details,
             }),
@@ -244,7 +244,7 @@ fn write_in_a_container() -> Entry {
         exited: NOON + 900,
         args: [3, 0x1000, 8, 0],
         result: Some(8),
-        after_wait: Some(230),
+        after_wait: Some(Wait { number: 230, entered: NOON - 50 }),
         descriptors: vec![(3, file.into())],
         details: Vec::new(),
     })
@@ -276,7 +276,16 @@ fn the_layout_is_pinned() {
             "0001078080a0bbd29df1fa31",
             "010081018201000100000000000000000000000463",
             "020000004da4830200000000062f6f7574203000",
-            "0000880e00be8080800c0101e6010106000680401000011000"
+            "0000880e00be8080800c0101e601640106000680401000011000"
         ]
     );
+}
+
+#[test]
+fn any_terminal_is_shown_and_makes_up_no_field() {
+    for (name, shown) in [("", "(none)"), ("sclp_line0", "sclp_line0"), ("a b", "612062")] {
+        let task = Arc::new(Task { terminal: name.into(), ..Task::default() });
+        let lines = lines(&Entry::Call(SystemCall { task, ..SystemCall::default() }), 1);
+        assert_eq!(lines[0].record.as_record().value("tty").unwrap().bytes, shown.as_bytes());
+    }
 }

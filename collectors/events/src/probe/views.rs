@@ -1,6 +1,6 @@
 //! Typed views of the records that only the probe's events have.
 
-use super::model::{Device, Object, Socket};
+use super::model::{Device, Object, Socket, Wait};
 use super::{OBJECT, THREAD};
 use crate::event::Event;
 use crate::line::Record;
@@ -13,8 +13,7 @@ pub struct Thread {
     pub tid: u32,
     pub entered: i64,
     pub exited: i64,
-    /// The number of the wait that came before.
-    pub after_wait: Option<u32>,
+    pub after_wait: Option<Wait>,
 }
 
 impl Thread {
@@ -33,7 +32,12 @@ impl Thread {
             tid: next("tid")?.decimal()?,
             entered: next("entered")?.decimal().filter(is_possible)?,
             exited: next("exited")?.decimal().filter(is_possible)?,
-            after_wait: next("after_wait").and_then(|number| number.decimal()),
+            after_wait: next("wait_entered").and_then(|entered| {
+                Some(Wait {
+                    entered: entered.decimal().filter(is_possible)?,
+                    number: next("after_wait")?.decimal()?,
+                })
+            }),
         })
     }
 }

@@ -55,7 +55,8 @@ pub struct Call<'a> {
     pub task: Reference,
     pub arch: u32,
     pub number: u32,
-    pub after_wait: Option<u32>,
+    /// Its number, and how long before the call it began.
+    pub after_wait: Option<(u32, i64)>,
     pub descriptors: Cow<'a, [(i32, Reference)]>,
     pub args: [i64; 4],
     pub result: Option<i64>,

@@ -25,7 +25,7 @@ fn call(name: &str, flags: u8, entered: u64, object: u64) -> Vec<u8> {
     message.extend(calls::indexes(name).next().unwrap().to_ne_bytes());
     message.extend(TID.to_ne_bytes());
     message.extend(
-        [0, entered, entered + 1, 3, 3, 0, 0, 0, object].iter().flat_map(|field| field.to_ne_bytes()),
+        [0, entered, entered + 1, 3, 3, 0, 0, 0, object, 0].iter().flat_map(|field| field.to_ne_bytes()),
     );
     message
 }

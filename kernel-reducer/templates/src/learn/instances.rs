@@ -112,11 +112,11 @@ impl Splitter {
         let thread = self.threads.entry(seen.thread).or_insert_with(new);
         self.held_steps -= thread.held_steps();
         let event = Amount { instances: 0, events: 1, bytes };
-        // The probe does not log when a wait began, only that it was before this call.
+        // The probe's match does not tell of the wait before it, so that is taken to follow the last call at once.
         let unlogged_wait =
             matched.as_ref().filter(|it| it.is_from_probe).and_then(|it| it.template.steps.last());
-        if let Some(wait) = seen.after_wait.map(|(name, _)| name).or(unlogged_wait.map(|step| step.call)) {
-            thread.wait(wait, seen.entered, None, sink);
+        if let Some((wait, entered)) = seen.after_wait.or(unlogged_wait.map(|step| (step.call, i64::MIN))) {
+            thread.wait(wait, entered, None, sink);
         }
         if thread.task.program != seen.context.program || thread.task.thread != seen.context.comm {
             thread.abandon(sink);
@@ -175,7 +175,7 @@ impl Thread {
         open.fault = seen.obstacle.map(|_| (Omission::Threaded, None)).or(open.fault.take()).or(fault);
     }
 
-    /// The wait is an `event` only in auditd's text. It began at `entered`, or else no later.
+    /// The wait is an `event` only in auditd's text.
     fn wait(&mut self, name: &'static str, entered: i64, event: Option<Amount>, sink: Sink<'_>) {
         self.has_waited = true;
         let Some(mut open) = self.open.take() else {
@@ -186,11 +186,11 @@ impl Thread {
         shape(&wait).hash(&mut open.hasher);
         open.steps.push(wait);
         open.amount += Amount { instances: 1, ..event.unwrap_or_default() };
-        let is_slow =
-            since(open.began, if event.is_some() { entered } else { open.last_exit }) > LONGEST_DURATION;
+        let duration = since(open.began, entered.max(open.last_exit));
+        let is_slow = duration > LONGEST_DURATION;
         let fault = open.fault.as_ref().map(|(reason, detail)| (*reason, detail.as_deref()));
         let times = Times::Measured {
-            duration: since(open.began, entered),
+            duration,
             interval: self.previous_start.replace(open.began).map(|start| since(start, open.began)),
             is_coarse: event.is_some(),
         };

@@ -90,7 +90,7 @@ pub struct Seen<'a> {
     /// The thread is new, or its program, name, title, parent or credentials are.
     pub is_new_context: bool,
     pub obstacle: Option<Obstacle>,
-    /// From the probe: the wait that came before, with the previous call's exit for its entry.
+    /// From the probe: the wait that came before, and its entry.
     pub after_wait: Option<(&'static str, i64)>,
     pub entered: i64,
     pub exited: i64,
@@ -167,7 +167,9 @@ impl Observer {
             state.context = Arc::new(Context::of(event, call));
         }
         let previous_exit = std::mem::replace(&mut state.exited, exited);
-        let wait = probed.and_then(|thread| calls::canonical(syscall_name(call.arch, thread.after_wait?)?));
+        let wait = probed
+            .and_then(|thread| thread.after_wait)
+            .and_then(|wait| Some((calls::canonical(syscall_name(call.arch, wait.number)?)?, wait.entered)));
         let what = match call.name {
             Some("exit" | "exit_group") => What::End,
             _ if is_behind => What::Other(call.name),
@@ -194,7 +196,7 @@ impl Observer {
             What::Other(_) if probed.is_none() => _ = self.threads.follow_fork(pid, call),
             _ => {}
         }
-        let after_wait = wait.filter(|name| calls::is_wait(name)).map(|name| (name, previous_exit));
+        let after_wait = wait.filter(|(name, _)| calls::is_wait(name));
         let thread = ThreadKey { boot: self.boot, pid, tid };
         Some(Seen { thread, context, is_new_context, obstacle, after_wait, entered, exited, what })
     }
