@@ -18,13 +18,13 @@ from e2e.probe.workloads import workload
 
 RULES = ROOT / "backend/sealtrace/index/provenance.rules"
 REPEATS = 5
-FILE_CALLS = 30_000
+FILE_CALLS = 10_000
 #: Of `busy files`.
 CALLS_A_ROUND = 10
-RATES = (1_000, 4_000, 16_000)
+RATES = (500, 4_000)
 RATE_SECONDS = 20
 TEMPLATE_STEPS = (10, 30, 100, 300)
-LOOP_CALLS = 60_000
+LOOP_CALLS = 30_000
 SHELL_WORK = "for file in $(ls -d /usr/bin/* | head -n 100); do head -c 9999 $file | cksum; done"
 
 
@@ -94,7 +94,7 @@ def busy(guest: Guest, arguments: str) -> Timing:
     return Timing(int(calls), int(nanoseconds) / 1e9)
 
 
-def typical(guest: Guest, arguments: str, between: str = "sleep 2") -> float:
+def typical(guest: Guest, arguments: str, between: str = "sleep 1") -> float:
     """The median microseconds a call. `between` lets the watcher catch up."""
     costs = []
     for _ in range(REPEATS):

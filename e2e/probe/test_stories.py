@@ -1,4 +1,4 @@
-"""Stories with known answers, under the packaged agent's probe of a whole two-CPU guest."""
+"""Stories with known answers, under the packaged agent's probe in a two-CPU guest."""
 
 import json
 from collections.abc import Iterator
