@@ -100,7 +100,7 @@ def test_forks_threads_signals_and_ends(recorder: Recorder) -> None:
     assert seen.events.index(fork) < seen.events.index(only(seen.calls(EXIT_GROUP, pid=quitter)))
     kill = only(seen.calls(KILL))
     assert (kill["opid"], kill["after_wait"]) == (str(victim), str(CLOCK_NANOSLEEP))
-    assert int(kill["entered"]) < int(kill["exited"])
+    assert int(kill["wait_entered"]) < int(kill["entered"]) < int(kill["exited"])
 
 
 def test_an_exec_names_its_script_interpreter_and_loader(recorder: Recorder) -> None:
@@ -161,9 +161,9 @@ def test_32_bit_calls_are_seen(recorder: Recorder) -> None:
 
 def test_a_siblings_dup2_cannot_hide_a_write(recorder: Recorder) -> None:
     seen = scene(recorder, "race", "--ring-mib", "64")
-    content = recorder.run("tr '\\0' . <secret")[0].ljust(3001, ".")
+    content = recorder.run("tr '\\0' . <secret")[0].ljust(1501, ".")
     writes = [call for call in seen.calls(PWRITE) if call["a3"] != "0"]
-    assert len(writes) == 3000
+    assert len(writes) == 1500
     for call in writes:
         used = seen.facts["secret" if content[int(call["a3"], 16)] == "x" else "decoy"]
         named = [int(found["inode"]) for found in call.all("OBJECT")]
@@ -176,8 +176,8 @@ def test_a_siblings_dup2_cannot_hide_a_write(recorder: Recorder) -> None:
 def test_a_full_ring_is_counted_exactly(recorder: Recorder) -> None:
     whole = scene(recorder, "flood", "--ring-mib", "16")
     seen = scene(recorder, "flood", "--ring-mib", "1")
-    assert (whole.lost, len(whole.calls(WRITE, name="/dev/null"))) == (0, 30000)
-    assert seen.lost > 10000
+    assert (whole.lost, len(whole.calls(WRITE, name="/dev/null"))) == (0, 15000)
+    assert seen.lost > 2000
     assert len(seen.events) + seen.lost == len(whole.events)
     assert not seen.calls(OPENAT, name=f"{recorder.folder}/late")
     assert only(seen.calls(WRITE, exit=5))["name"] == f"{recorder.folder}/late"

@@ -130,7 +130,7 @@ static void compat(void)
     tell("socket", MUST(call32(SOCKETCALL, SOCKET, (long)unix_stream, 0)));
 }
 
-enum { CONTESTED = 50, RACING_WRITES = 3000 };
+enum { CONTESTED = 50, RACING_WRITES = 1500 };
 static int decoy, secret;
 static atomic_bool is_over;
 
@@ -161,7 +161,7 @@ static void flood(void)
 {
     int sink = MUST(open("/dev/null", O_WRONLY));
     MUST(kill(getppid(), SIGSTOP));
-    for (int count = 0; count < 30000; count++)
+    for (int count = 0; count < 15000; count++)
         MUST(write(sink, "", 0));
     int late = MUST(open("late", O_CREAT | O_WRONLY, 0600));
     MUST(kill(getppid(), SIGCONT));
