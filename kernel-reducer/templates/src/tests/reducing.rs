@@ -99,7 +99,7 @@ fn the_probes_lines_are_reduced_for_each_thread() {
             result: Some(8),
             after_wait: (fd == 3).then_some(sealtrace_events::probe::Wait {
                 number: 35,
-                entered: i64::from(serial) * 1_000_000 - 9,
+                entered: i64::from(serial) * 1_000_000,
             }),
             descriptors: vec![(fd.cast_signed(), Arc::new(object))],
             details: Vec::new(),
