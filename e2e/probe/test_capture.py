@@ -23,7 +23,7 @@ def guest(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Guest]:
         yield running
 
 
-@pytest.fixture(params=["here", "guest"])
+@pytest.fixture(params=[pytest.param("here", marks=pytest.mark.smoke), "guest"])
 def recorder(request: pytest.FixtureRequest, tmp_path: Path) -> Recorder:
     return Recorder(
         tmp_path, request.getfixturevalue("guest") if request.param == "guest" else None
@@ -115,6 +115,10 @@ def test_an_exec_names_its_script_interpreter_and_loader(recorder: Recorder) -> 
     long = only(seen.calls(EXECVE, comm="true"))
     assert long.arguments[1:4000] == [str(number) for number in range(1, 4000)]
     assert long.all("INCOMPLETE") == [{"what": "arguments", "argc": "9001"}]
+
+
+def test_a_tracer_can_neither_hide_nor_rewrite_an_exec(recorder: Recorder) -> None:
+    assert only(scene(recorder, "traced").calls(EXECVE, comm="true")).arguments == ["original"]
 
 
 def test_sockets_have_their_addresses_peers_and_passed_descriptors(recorder: Recorder) -> None:

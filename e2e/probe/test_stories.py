@@ -105,7 +105,7 @@ def test_a_secret_passes_through_a_container(equipped: Deployment) -> None:
     inside = [node for node in processes if node["executable"] == "/bin/busybox"]
     assert len(inside) == 3
     assert all(container[:12] in node["container"] for node in inside)
-    assert [node["container"] for node in processes if node not in inside] == [None]
+    assert [node.get("container") for node in processes if node not in inside] == [None]
 
     query = f"container.id:{container} and auditd.data.syscall:execve and process.args:/bin/sh"
     [shell] = equipped.get("events", query=query)["events"]

@@ -107,7 +107,7 @@ impl<'a> Replay<'a> {
                 report(watch, done, total)?;
                 done += 1;
                 let node = load.parts[0].lane.node.as_deref();
-                let emit = &mut |Joined { pieces, .. }: Joined<'_, (u64, u32)>| {
+                let emit = &mut |Joined { pieces, .. }: Joined<'_, Origin>| {
                     let records: Vec<Record<'_>> = pieces.iter().map(|piece| piece.record).collect();
                     let stamp = Stamp { millis: pieces[0].millis, serial: pieces[0].origin.1 };
                     visit(Replayed::Event(&Event::new(stamp, &records), node));
@@ -185,13 +185,16 @@ fn report(watch: Watcher<'_>, done: usize, total: usize) -> Result<()> {
     watch(done as f64 / total as f64).then_some(()).ok_or(Error::Stopped)
 }
 
-/// Gives the assembler a load's lines. An origin is a record and its serial.
+/// A record and its serial.
+type Origin = (u64, u32);
+
+/// Gives the assembler a load's lines.
 fn feed(
     log: &Log,
     load: &Load,
     block: &Block,
-    assembler: &mut Assembler<(u64, u32)>,
-    emit: &mut dyn FnMut(Joined<'_, (u64, u32)>),
+    assembler: &mut Assembler<Origin>,
+    emit: &mut dyn FnMut(Joined<'_, Origin>),
 ) -> Result<()> {
     let decoder = decoder(block);
     let mut defined = HashSet::new();

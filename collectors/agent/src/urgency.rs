@@ -3,24 +3,10 @@
 use sealtrace_events::probe::Entry;
 use sealtrace_events::vocabulary::syscall_name;
 use sealtrace_events::{Call, Line};
+use sealtrace_probe::is_urgent_call;
 
 const RECORD_TYPES: [&str; 8] =
     ["EXECVE", "BPRM_FCAPS", "CAPSET", "LOGIN", "CRED_ACQ", "CRED_REFR", "USER_START", "USER_ROLE_CHANGE"];
-
-const CALLS: [&str; 12] = [
-    "execve",
-    "execveat",
-    "capset",
-    "setuid",
-    "setreuid",
-    "setresuid",
-    "setfsuid",
-    "setgid",
-    "setregid",
-    "setresgid",
-    "setfsgid",
-    "setgroups",
-];
 
 /// Whether the line tells of an exec or a change of credentials.
 pub fn is_urgent(text: &[u8]) -> bool {
@@ -34,10 +20,6 @@ pub fn is_urgent(text: &[u8]) -> bool {
 pub fn is_urgent_entry(entry: &Entry) -> bool {
     let Entry::Call(call) = entry else { return false };
     syscall_name(call.arch, call.number).is_some_and(is_urgent_call)
-}
-
-fn is_urgent_call(name: &str) -> bool {
-    CALLS.contains(&name.trim_end_matches("32"))
 }
 
 #[cfg(test)]

@@ -11,9 +11,11 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -171,6 +173,28 @@ static void flood(void)
     MUST(write(late, "again", 5));
 }
 
+// The tracer stops its child just after an exec, and changes the call's number and the program's argument.
+static void traced(void)
+{
+    pid_t child = MUST(fork());
+    if (!child) {
+        MUST(ptrace(PTRACE_TRACEME));
+        raise(SIGSTOP);
+        MUST(execl("/bin/true", "original", NULL));
+    }
+    waitpid(child, NULL, 0);
+    MUST(ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_TRACEEXEC));
+    MUST(ptrace(PTRACE_CONT, child, 0, 0));
+    waitpid(child, NULL, 0);
+    struct user_regs_struct registers;
+    MUST(ptrace(PTRACE_GETREGS, child, 0, &registers));
+    MUST(ptrace(PTRACE_POKEDATA, child, ptrace(PTRACE_PEEKDATA, child, registers.rsp + 8, 0), 'x'));
+    registers.orig_rax = -1;
+    MUST(ptrace(PTRACE_SETREGS, child, 0, &registers));
+    MUST(ptrace(PTRACE_DETACH, child, 0, 0));
+    waitpid(child, NULL, 0);
+}
+
 int main(int count, char **words)
 {
 #define SCENE(name) if (!strcmp(words[1], #name)) return name(), 0
@@ -180,5 +204,6 @@ int main(int count, char **words)
     SCENE(compat);
     SCENE(race);
     SCENE(flood);
+    SCENE(traced);
     return 2;
 }

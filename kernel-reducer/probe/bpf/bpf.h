@@ -68,6 +68,7 @@ HELPER(130, long, bpf_ringbuf_output, void *ring, const void *data, u64 size, u6
 HELPER(134, u64, bpf_ringbuf_query, void *ring, u64 what);
 HELPER(156, void *, bpf_task_storage_get, void *map, struct task_struct *task, void *value, u64 flags);
 HELPER(158, struct task_struct *, bpf_get_current_task_btf, void);
+HELPER(175, struct pt_regs *, bpf_task_pt_regs, struct task_struct *task);
 HELPER(180, long, bpf_find_vma, struct task_struct *task, u64 address, void *visit, void *context, u64 flags);
 HELPER(181, long, bpf_loop, u32 times, void *callback, void *context, u64 flags);
 

@@ -99,7 +99,7 @@ GLOBAL int witness(struct thread *thread, u64 file, u32 use)
     }
     if (!binding->is_used || binding->is_certain)
         return 0;
-    if (is_contested(bpf_get_current_task_btf(), binding))
+    if (file != binding->file || is_contested(bpf_get_current_task_btf(), binding))
         bind_file(thread, binding, file);
     binding->is_certain = true;
     return 0;

@@ -65,12 +65,21 @@ INLINE void adopt_plan(struct thread *thread, u64 index)
     ((u64 *)&thread->plan)[1] = plan[1];
 }
 
+// Stands for an argument in memory that is not paged in. It is no descriptor's number.
+#define UNREADABLE (-0x7fffffff - 1)
+
+INLINE u32 packed_argument(u64 address)
+{
+    u32 word;
+    return bpf_probe_read_user(&word, sizeof word, address) ? UNREADABLE : word;
+}
+
 // Two old 32-bit calls keep their arguments in memory.
 INLINE void read_packed_arguments(struct thread *thread, u64 address)
 {
 #pragma nounroll
     for (int index = 0; index < 6; index++)
-        thread->args[index] = user_word(address + index * 4, 4);
+        thread->args[index] = packed_argument(address + index * 4);
 }
 
 // Settles what depends on the arguments, and clears what only the rarer calls use.
@@ -94,7 +103,7 @@ GLOBAL int refine_plan(struct thread *thread)
         plan->flags |= PLAN_MAKES;
     } else if (plan->kind == PLAN_IOCTL && (command == FICLONE || command == FICLONERANGE)) {
         if (command == FICLONERANGE)
-            thread->args[2] = user_word(thread->args[2], 8);
+            thread->args[2] = packed_argument(thread->args[2]);
         plan->descriptors[1] = 3;
     } else if (plan->kind == PLAN_REACH) {
         thread->targets[0] = host_pid(argument(thread, plan->subject));

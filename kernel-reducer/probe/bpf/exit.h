@@ -51,6 +51,8 @@ INLINE void add_binding(struct thread *thread, struct outbox *outbox, struct bin
 {
     if (!binding->is_used)
         return;
+    if (binding->number == UNREADABLE)
+        add_incomplete(outbox, INCOMPLETE_DESCRIPTOR);
     bool is_in_head = binding == &thread->bindings[0] && thread->call.object;
     if (binding->object.id && !is_in_head)
         add_part(outbox, PART_DESCRIPTOR, binding->number, binding->object.id);
@@ -167,7 +169,7 @@ INLINE bool complete_call(struct thread *thread, struct task_struct *task)
 }
 
 // NULL if the call has no parts. It may clear the plan's flag that lets the call be folded.
-INLINE struct outbox *gather_parts(struct thread *thread, struct pt_regs *regs)
+INLINE struct outbox *gather_parts(struct thread *thread, struct pt_regs *regs, u8 kind)
 {
     if (thread->plan.kind == PLAN_TRANSFER && !(thread->call.flags & CALL_CONTESTED))
         return NULL;
@@ -176,7 +178,7 @@ INLINE struct outbox *gather_parts(struct thread *thread, struct pt_regs *regs)
         return NULL;
     outbox->used = 0;
     add_descriptors(thread, outbox);
-    bool is_plain = add_particulars(thread, outbox);
+    bool is_plain = kind == PLAN_EXEC || add_particulars(thread, outbox);
     if (!is_plain && thread->plan.kind == PLAN_RECEIVE_MESSAGE)
         add_received(thread, outbox);
     if (!is_plain || thread->call.flags & CALL_CONTESTED)
@@ -197,6 +199,37 @@ GLOBAL int begin_unseen_call(struct thread *thread, struct request *request)
         begin_call(thread, bpf_get_current_task_btf(), request);
     }
     return 0;
+}
+
+INLINE void end_call(struct thread *thread, struct task_struct *task, struct pt_regs *regs, s64 result, u8 progress,
+                     u8 kind)
+{
+    struct call_message *call = &thread->call;
+    struct identified *first = &thread->bindings[0].object;
+    call->exited = progress == IN_CALL ? bpf_ktime_get_boot_ns() : call->entered;
+    call->result = result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK ? -EINTR : result;
+    end_change(thread);
+    confirm(thread, task, &thread->bindings[0]);
+    confirm(thread, task, &thread->bindings[1]);
+    call->object = thread->plan.descriptors[0] == 1 && kind != PLAN_SOCKET_CALL ? first->id : 0;
+    struct outbox *outbox = gather_parts(thread, regs, kind);
+    bool is_foldable = !outbox && thread->plan.flags & PLAN_FOLDABLE && call->object && progress == IN_CALL;
+    if (!is_foldable)
+        matcher_other(&thread->matcher, call);
+    if (!complete_call(thread, task))
+        return;
+
+    if (is_foldable) {
+        if (!matcher_offer(&thread->matcher, call, first->name, first->identity))
+            send_call(call, sizeof *call);
+        return;
+    }
+    if (outbox) {
+        outbox->call = *call;
+        send_call(&outbox->call, sizeof *call + bounded(outbox->used, OUTBOX_BYTES));
+    } else {
+        send_call(call, sizeof *call);
+    }
 }
 
 SEC("tp_btf/sys_exit")
@@ -220,32 +253,6 @@ int on_sys_exit(u64 *context)
     thread->progress = BETWEEN_CALLS;
     if (progress == ALREADY_SENT)
         return 0;
-
-    struct call_message *call = &thread->call;
-    struct identified *first = &thread->bindings[0].object;
-    call->exited = progress == IN_CALL ? bpf_ktime_get_boot_ns() : call->entered;
-    call->result = result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK ? -EINTR : result;
-    end_change(thread);
-    confirm(thread, task, &thread->bindings[0]);
-    confirm(thread, task, &thread->bindings[1]);
-    call->object = thread->plan.descriptors[0] == 1 && request.kind != PLAN_SOCKET_CALL ? first->id : 0;
-    struct outbox *outbox = gather_parts(thread, regs);
-    bool is_foldable = !outbox && thread->plan.flags & PLAN_FOLDABLE && call->object && progress == IN_CALL;
-    if (!is_foldable)
-        matcher_other(&thread->matcher, call);
-    if (!complete_call(thread, task))
-        return 0;
-
-    if (is_foldable) {
-        if (!matcher_offer(&thread->matcher, call, first->name, first->identity))
-            send_call(call, sizeof *call);
-        return 0;
-    }
-    if (outbox) {
-        outbox->call = *call;
-        send_call(&outbox->call, sizeof *call + bounded(outbox->used, OUTBOX_BYTES));
-    } else {
-        send_call(call, sizeof *call);
-    }
+    end_call(thread, task, regs, result, progress, request.kind);
     return 0;
 }

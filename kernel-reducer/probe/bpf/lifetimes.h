@@ -56,6 +56,10 @@ int on_sched_process_exec(u64 *context)
     bool is_script = address_of(exec->interp) != address_of(exec->filename);
     if (!is_script)
         thread->operands[0].id = id_for(thread, place_of_file(address_of(exec->file)));
+    // A tracer can stop the thread before the call returns, and rewrite its number and the new stack.
+    struct task_struct *task = bpf_get_current_task_btf();
+    thread->progress = ALREADY_SENT;
+    end_call(thread, task, bpf_task_pt_regs(task), 0, IN_CALL, PLAN_EXEC);
     return 0;
 }
 

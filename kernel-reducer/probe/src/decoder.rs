@@ -15,6 +15,8 @@ use crate::swaps::Swaps;
 const DEFINITIONS_AN_EPOCH: usize = 16_384;
 /// The matcher can cite a definition for as long as it holds an event, which is well within this.
 const SHORTEST_EPOCH_NANOS: u64 = 5_000_000_000;
+/// Bounds the memory in a flood of new names, when an epoch may be shorter than that.
+const MOST_BYTES_AN_EPOCH: usize = 128 << 20;
 
 #[derive(Clone, PartialEq)]
 pub struct Defined {
@@ -32,6 +34,7 @@ pub struct Decoder {
     objects: Objects,
     swaps: Swaps,
     epoch_began: u64,
+    bytes_in_epoch: usize,
     latest_exit: u64,
 }
 
@@ -50,6 +53,7 @@ impl Decoder {
 
     pub fn define_object(&mut self, message: &[u8]) -> Result<()> {
         let ObjectMessage { id, object, is_cut, is_absent } = ObjectMessage::read(message)?;
+        self.bytes_in_epoch += message.len() + size_of::<Object>();
         self.objects.define(id, Defined { object: Arc::new(object), is_cut, is_absent });
         Ok(())
     }
@@ -62,6 +66,7 @@ impl Decoder {
             // A process that is ending has no memory left to read these from.
             (task.executable, task.title) = (earlier.executable.clone(), earlier.title.clone());
         }
+        self.bytes_in_epoch += message.len() + task.executable.len() + size_of::<Task>();
         self.remember(Arc::new(task));
         Ok(())
     }
@@ -99,13 +104,14 @@ impl Decoder {
 
     /// Measured in the ring's time, so that an epoch is not cut short while the reader is behind.
     pub fn wants_new_epoch(&self) -> bool {
+        let is_old = self.latest_exit > self.epoch_began + SHORTEST_EPOCH_NANOS;
         self.objects.in_this_epoch() + self.tasks.in_this_epoch() > DEFINITIONS_AN_EPOCH
-            && self.latest_exit > self.epoch_began + SHORTEST_EPOCH_NANOS
+            && (is_old || self.bytes_in_epoch > MOST_BYTES_AN_EPOCH)
     }
 
     /// The kernel has been told to define everything anew from this time on.
     pub fn begin_epoch(&mut self, since_boot: u64) {
-        self.epoch_began = since_boot;
+        (self.epoch_began, self.bytes_in_epoch) = (since_boot, 0);
         self.tasks.begin_epoch();
         self.objects.begin_epoch();
     }

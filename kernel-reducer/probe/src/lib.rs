@@ -17,7 +17,9 @@ mod reduction;
 mod requirements;
 mod snapshot;
 mod swaps;
+mod urgency;
 
 pub use error::{Error, Result};
 pub use options::{Coverage, Options, Scope};
 pub use probe::{Item, Probe};
+pub use urgency::is_urgent_call;

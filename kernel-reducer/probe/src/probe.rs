@@ -26,6 +26,8 @@ pub enum Item {
     Entry(Entry),
     /// This many events did not fit in the ring.
     Lost(u64),
+    /// Many messages have been read, and none gave an event yet. The caller may have other duties.
+    Busy,
 }
 
 pub struct Probe {
@@ -83,7 +85,7 @@ impl Probe {
         if let Some(process) = self.snapshots.pop_front() {
             return Ok(Some(Item::Entry(Entry::Snapshot(process))));
         }
-        loop {
+        for _ in 0..MESSAGES_A_ROUND {
             if let Some(item) = self.reduction.pop() {
                 return Ok(Some(item));
             }
@@ -94,6 +96,7 @@ impl Probe {
                 return Ok(self.reduction.pop());
             }
         }
+        Ok(Some(Item::Busy))
     }
 
     /// Sleeps, unless there is something to read. It returns early if the ring starts to fill.

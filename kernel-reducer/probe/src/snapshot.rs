@@ -12,8 +12,8 @@ use crate::error::{Error, Result};
 use crate::messages::{ObjectMessage, Reader, kind, read_thread, split_arguments, title};
 
 const ARGUMENT_BYTES: u64 = 1 << 17;
-/// Well within what one entry may refer to.
-const OBJECTS_A_SNAPSHOT: usize = 512;
+/// So that an entry and its objects fit in a block, however long their paths.
+const OBJECTS_A_SNAPSHOT: usize = 128;
 
 /// The listing has the processes first, and then what they hold.
 pub fn snapshots(listing: &[u8], clock: &Clock, taken: u64) -> Result<Vec<Snapshot>> {

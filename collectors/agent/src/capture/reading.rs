@@ -1,5 +1,6 @@
 //! Takes a source's items, in batches: a look at the clock can cost more than sealing a call.
 
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::Instant;
 
 use sealtrace_evidence::Kind;
@@ -25,8 +26,8 @@ impl Capture<'_> {
             if (taken >= BATCH || self.is_block_full()) && !self.text.wants_rest_of_event() {
                 break;
             }
-            if self.read(now)? {
-                return Ok(true);
+            if let Break(is_caught_up) = self.read(now)? {
+                return Ok(is_caught_up);
             }
         }
         Ok(false)
@@ -36,8 +37,8 @@ impl Capture<'_> {
         self.journal.is_full() || self.text.is_full()
     }
 
-    /// Takes one item, and says whether the source had none.
-    fn read(&mut self, now: Instant) -> Result<bool> {
+    /// Takes one item. A break ends the batch, and says whether the source had none.
+    fn read(&mut self, now: Instant) -> Result<ControlFlow<bool>> {
         match self.inputs.source.next() {
             Ok(Item::Entry(entry, serial)) => {
                 let (journal, mut pushed) = (&mut self.journal, Ok(()));
@@ -64,20 +65,23 @@ impl Capture<'_> {
                 self.pace.record(now, || false);
             }
             Ok(Item::Gap(gap)) => self.record_gap(&gap, now)?,
-            Ok(Item::Stirring) => self.pace.stir(now),
+            Ok(Item::Stirring) => {
+                self.pace.stir(now);
+                return Ok(Break(false));
+            }
             Ok(Item::End) => {
                 if self.once {
                     self.reached_end = true;
                     self.failure = self.inputs.source.check_end().err();
                 }
-                return Ok(true);
+                return Ok(Break(true));
             }
             Err(error) => {
                 self.failure = Some(error);
-                return Ok(true);
+                return Ok(Break(true));
             }
         }
-        Ok(false)
+        Ok(Continue(()))
     }
 
     /// As [`Self::take_batch`], when there is no room: a file waits, and all else is only counted.
@@ -93,6 +97,7 @@ impl Capture<'_> {
                 // While no block can close, so many gaps have said enough.
                 Ok(Item::Gap(gap)) if !self.journal.is_full() => self.record_gap(&gap, now)?,
                 Ok(Item::End) => return Ok(true),
+                Ok(Item::Stirring) => break,
                 Ok(_) => {}
                 Err(error) => {
                     self.failure = Some(error);

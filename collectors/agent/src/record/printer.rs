@@ -50,6 +50,7 @@ impl Printer {
                     self.serial = self.serial.wrapping_add(events as u32);
                     self.lost += events;
                 }
+                Some(Item::Busy) => break,
                 None => {
                     caught_up = true;
                     break;

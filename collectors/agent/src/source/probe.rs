@@ -75,6 +75,7 @@ impl Source for ProbeSource {
                 self.serial = self.serial.wrapping_add(events as u32);
                 Item::Overflow(events)
             }
+            Some(sealtrace_probe::Item::Busy) => Item::Stirring,
             None => Item::End,
         })
     }

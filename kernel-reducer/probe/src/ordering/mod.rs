@@ -50,6 +50,7 @@ impl Ordering {
             let events = match &item {
                 Item::Entry(entry) => entry.events(),
                 Item::Lost(events) => *events,
+                Item::Busy => 0,
             };
             if let Some((_, _, Item::Lost(earlier))) = self.passed.back_mut() {
                 return *earlier += events;

@@ -6,6 +6,7 @@ mod tables;
 use aya::programs::RawTracePoint;
 use aya::{Ebpf, RawTracePointRunOptions, TestRun};
 use sealtrace_events::probe::{Entry, SystemCall};
+use sealtrace_events::vocabulary::syscall_name;
 use sealtrace_templates::TemplateSet;
 
 use self::holds::Holds;
@@ -16,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::messages::CallHead;
 use crate::ordering::Ordering;
 use crate::probe::Item;
+use crate::urgency::is_urgent_call;
 
 const SWEEP: &str = "sweep_holds";
 /// While anything is held, overdue instances are looked for this often.
@@ -33,6 +35,8 @@ pub struct Reduction {
     swept: u64,
     /// A sweep that was to end the runs did not get through.
     owes_sweep: bool,
+    /// An urgent call may be waiting behind a run.
+    is_hurried: bool,
     is_stopped: bool,
     messages: u32,
 }
@@ -50,6 +54,7 @@ impl Reduction {
             ordering: Ordering::default(),
             swept: 0,
             owes_sweep: false,
+            is_hurried: false,
             is_stopped: false,
             messages: 0,
         })
@@ -82,6 +87,8 @@ impl Reduction {
     pub fn push_call(&mut self, head: &CallHead, call: Option<SystemCall>) {
         let item = call.map_or(Item::Lost(1), |mut call| {
             self.holds.add_deviation(head, &mut call, 0);
+            self.is_hurried |= self.holds.earliest().is_some()
+                && syscall_name(call.arch, call.number).is_some_and(is_urgent_call);
             Item::Entry(Entry::Call(call))
         });
         self.ordering.push(head.exited, item);
@@ -112,7 +119,7 @@ impl Reduction {
     pub fn drained(&mut self, ebpf: &Ebpf) -> Result<bool> {
         self.holds.forget_old_sets();
         let Some((_, since)) = self.holds.earliest() else {
-            self.owes_sweep = false;
+            (self.owes_sweep, self.is_hurried) = (false, false);
             return Ok(false);
         };
         let now = since_boot();
@@ -120,7 +127,8 @@ impl Reduction {
         if !is_owed && !self.is_stopped && now < self.swept.max(since) + SWEEP_NANOS {
             return Ok(false);
         }
-        self.run_sweep(ebpf, is_owed || now > since + LONGEST_RUN_NANOS, 0)?;
+        let is_hurried = std::mem::take(&mut self.is_hurried);
+        self.run_sweep(ebpf, is_owed || is_hurried || now > since + LONGEST_RUN_NANOS, 0)?;
         Ok(self.is_stopped || !self.owes_sweep)
     }
 

@@ -26,7 +26,8 @@ impl Workload {
         (self.serial, self.now) = (self.serial + 1, self.now + 1000);
         let (serial, now) = (self.serial, 1_700_000_000_000_000_000 + self.now);
         let stamp = format!("msg=audit({}.{:03}:{serial}):", now / 1_000_000_000, now / 1_000_000 % 1000);
-        let wait = std::mem::take(&mut self.has_waited).then(|| format!(" wait_entered={now} after_wait={NANOSLEEP}"));
+        let wait = std::mem::take(&mut self.has_waited)
+            .then(|| format!(" wait_entered={now} after_wait={NANOSLEEP}"));
         let wait = wait.unwrap_or_default();
         write!(
             self.text,
