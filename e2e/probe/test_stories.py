@@ -99,8 +99,8 @@ def test_a_secret_passes_through_a_container(equipped: Deployment) -> None:
 
     graph = equipped.get("diffusion", path="/srv/in/payroll")
     files = named(graph)["files"]
-    assert {"/in/payroll", "/work/report", "/out/summary", "/work/leaked-copy"} <= files
-    assert "/work/clean-copy" not in files
+    assert {"/in/payroll", "/data/report", "/out/summary", "/data/leaked-copy"} <= files
+    assert "/data/clean-copy" not in files
     processes = [node for node in graph["nodes"] if node["kind"] == "process"]
     inside = [node for node in processes if node["executable"] == "/bin/busybox"]
     assert len(inside) == 3
