@@ -21,7 +21,7 @@ REPEATS = 5
 FILE_CALLS = 10_000
 #: Of `busy files`.
 CALLS_A_ROUND = 10
-RATES = (500, 4_000)
+RATES = (500, 4_000, 16_000, 1_000_000)
 RATE_SECONDS = 20
 TEMPLATE_STEPS = (10, 30, 100, 300)
 LOOP_CALLS = 30_000
@@ -58,11 +58,11 @@ def run(scratch: Path) -> str:
             bytes_an_event(site, work)
             for work in (f"cd /dev/shm; /opt/busy files {FILE_CALLS}", SHELL_WORK)
         ]
-        probe_loads = [probe_under_load(site, rate) for rate in (*RATES, 0)]
         loops = [loop_costs(site, steps) for steps in TEMPLATE_STEPS]
         assert site.post("verify")["verdict"] == "intact", "the probe lost events"
+        probe_loads = [probe_under_load(site, rate) for rate in RATES]
 
-    loads = zip((*RATES, "no limit"), audit_loads, probe_loads, strict=True)
+    loads = zip(RATES, audit_loads, probe_loads, strict=True)
     return "\n".join(
         [
             f"In a guest that QEMU emulates on {hardware()}.\n",
@@ -75,7 +75,8 @@ def run(scratch: Path) -> str:
             "| calls a second, aimed at | reached under auditd | records that it lost "
             "| reached under the probe | events that it lost |\n|--:|--:|--:|--:|--:|",
             *(
-                f"| {aim} | {audit.rate:,.0f} | {audit.lost:,} | {ours.rate:,.0f} | {ours.lost:,} |"
+                f"| {aim:,} | {audit.rate:,.0f} | {audit.lost:,} "
+                f"| {ours.rate:,.0f} | {ours.lost:,} |"
                 for aim, audit, ours in loads
             ),
             "\n| µs a call, with steps | unwatched | no template | matched | merged "
@@ -108,11 +109,6 @@ def loop(steps: int) -> str:
     return f"loop {steps - 1} {LOOP_CALLS // steps}"
 
 
-def paced(rate: int) -> str:
-    """0 is as fast as it goes, for as many calls as the highest rate makes."""
-    return f"files {(rate or max(RATES)) * RATE_SECONDS // CALLS_A_ROUND} {rate}"
-
-
 def under_auditd(guest: Guest) -> tuple[float, float, list[Load]]:
     """Its cost when it may hold callers up, its bytes an event, and its losses when it may not."""
     drain = "until auditctl -s | grep -qx 'backlog [0-9]\\{1,3\\}'; do sleep 1; done"
@@ -134,9 +130,9 @@ def under_auditd(guest: Guest) -> tuple[float, float, list[Load]]:
     assert int(events) >= REPEATS * FILE_CALLS, "auditd's rules miss some calls"
     guest.run("auditctl -e 1; auditctl --backlog_wait_time 0; auditctl -f 0")
     loads = []
-    for rate in (*RATES, 0):
+    for rate in RATES:
         before = audit_losses(guest)
-        timing = busy(guest, paced(rate))
+        timing = busy(guest, f"paced {rate} {RATE_SECONDS}")
         guest.run(drain)
         loads.append(Load(timing.calls / timing.seconds, audit_losses(guest) - before))
     guest.run(f"auditctl -D; auditctl -a task,never; auditctl -e 0; : >{log}")
@@ -176,7 +172,7 @@ def probe_under_load(site: Deployment, rate: int) -> Load:
     query = "process.name:busy and file.path:/dev/shm/busy-*"
     before = site.count(query)
     with server_paused(site):
-        timing = busy(site.guest, paced(rate))
+        timing = busy(site.guest, f"paced {rate} {RATE_SECONDS}")
     return Load(timing.calls / timing.seconds, timing.calls - (site.count(query) - before))
 
 

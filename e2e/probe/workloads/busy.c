@@ -1,8 +1,10 @@
 // Workloads for the benchmarks. Each prints the calls that it made and the nanoseconds that they took.
-//   busy files ROUNDS [CALLS_A_SECOND]   opens, reads, writes and closes files, as a build or a backup does
+//   busy files ROUNDS                    opens, reads, writes and closes files, as a build or a backup does
+//   busy paced CALLS_A_SECOND SECONDS    the same, no faster than that rate, and for that long
 //   busy loop STEPS INSTANCES [astray]   writes STEPS times and yields; `astray` changes the last write
 #include <err.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +21,7 @@ static long now(void) {
     return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-static long files(long rounds, long rate) {
+static long files(long rounds, long rate, long seconds) {
     long start = now();
     for (long round = 0; round < rounds; round++) {
         char name[32];
@@ -33,6 +35,7 @@ static long files(long rounds, long rate) {
         if (rate && round % 10 == 0) {
             long ahead = start + round * CALLS_A_ROUND * 1000000000 / rate - now();
             if (ahead > 0) usleep(ahead / 1000);
+            if (now() - start > seconds * 1000000000) return (round + 1) * CALLS_A_ROUND;
         }
     }
     return rounds * CALLS_A_ROUND;
@@ -53,7 +56,9 @@ static long loop(long steps, long instances, int is_astray) {
 int main(int count, char **words) {
     long start = now(), calls;
     if (count >= 3 && strcmp(words[1], "files") == 0) {
-        calls = files(atol(words[2]), count > 3 ? atol(words[3]) : 0);
+        calls = files(atol(words[2]), 0, 0);
+    } else if (count >= 4 && strcmp(words[1], "paced") == 0) {
+        calls = files(LONG_MAX, atol(words[2]), atol(words[3]));
     } else if (count >= 4 && strcmp(words[1], "loop") == 0) {
         calls = loop(atol(words[2]), atol(words[3]), count > 4);
     } else {
