@@ -11,6 +11,8 @@ import pytest
 from backend.tests.conftest import cli, folder, local_cli, sample, server
 from e2e.fleet.conftest import package, pytest_collection_modifyitems
 from e2e.fleet.deployment import Deployment, deployment
+from e2e.guest import Guest
+from e2e.probe.recording import Recorder
 
 __all__ = [
     "cli",
@@ -28,3 +30,16 @@ def site(tmp_path_factory: pytest.TempPathFactory, package: Path) -> Iterator[De
     """A server, and a two-CPU guest that has no agent yet. A module's tests share them."""
     with deployment(tmp_path_factory.mktemp("site"), package, cpus=2) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def guest(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Guest]:
+    with Guest(tmp_path_factory.mktemp("guest"), cpus=2) as running:
+        yield running
+
+
+@pytest.fixture
+def recorder(request: pytest.FixtureRequest, tmp_path: Path) -> Recorder:
+    """Its parameter says where it records: "here", or in the "guest"."""
+    in_guest = request.param == "guest"
+    return Recorder(tmp_path, request.getfixturevalue("guest") if in_guest else None)

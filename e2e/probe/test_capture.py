@@ -2,7 +2,6 @@
 
 import shlex
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -17,17 +16,9 @@ CLOCK_NANOSLEEP, EXIT_GROUP, OPENAT, UNLINKAT, LINKAT = 230, 231, 257, 263, 265
 PROCESS_VM_READV, RENAMEAT2 = 310, 316
 
 
-@pytest.fixture(scope="module")
-def guest(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Guest]:
-    with Guest(tmp_path_factory.mktemp("guest"), cpus=2) as running:
-        yield running
-
-
-@pytest.fixture(params=[pytest.param("here", marks=pytest.mark.smoke), "guest"])
-def recorder(request: pytest.FixtureRequest, tmp_path: Path) -> Recorder:
-    return Recorder(
-        tmp_path, request.getfixturevalue("guest") if request.param == "guest" else None
-    )
+both = pytest.mark.parametrize(
+    "recorder", [pytest.param("here", marks=pytest.mark.smoke), "guest"], indirect=True
+)
 
 
 @pytest.fixture
@@ -48,6 +39,7 @@ def loopback(port: int) -> str:
     return f"0200{port:04X}7F000001" + "00" * 8
 
 
+@both
 def test_names_have_their_inodes_and_roles(recorder: Recorder) -> None:
     seen, top = scene(recorder, "names"), recorder.folder
     a, b, c, d, s = (seen.facts[name] for name in "abcds")
@@ -83,6 +75,7 @@ def test_names_have_their_inodes_and_roles(recorder: Recorder) -> None:
     assert (mapped["mode"], mapped["ouid"]) == ("0100600", "0")
 
 
+@both
 def test_forks_threads_signals_and_ends(recorder: Recorder) -> None:
     seen = scene(recorder, "lifetimes")
     parent, quitter, victim = (seen.facts[name] for name in ["parent", "quitter", "victim"])
@@ -103,6 +96,7 @@ def test_forks_threads_signals_and_ends(recorder: Recorder) -> None:
     assert int(kill["wait_entered"]) < int(kill["entered"]) < int(kill["exited"])
 
 
+@both
 def test_an_exec_names_its_script_interpreter_and_loader(recorder: Recorder) -> None:
     made = "printf '#!/bin/sh\\n/bin/true $(seq 9000)' >script; chmod +x script"
     listed = "for name in script /bin/sh /lib64/ld-linux-x86-64.so.2; do realpath $name; done"
@@ -117,10 +111,12 @@ def test_an_exec_names_its_script_interpreter_and_loader(recorder: Recorder) -> 
     assert long.all("INCOMPLETE") == [{"what": "arguments", "argc": "9001"}]
 
 
+@both
 def test_a_tracer_can_neither_hide_nor_rewrite_an_exec(recorder: Recorder) -> None:
     assert only(scene(recorder, "traced").calls(EXECVE, comm="true")).arguments == ["original"]
 
 
+@both
 def test_sockets_have_their_addresses_peers_and_passed_descriptors(recorder: Recorder) -> None:
     seen = recorder.record(recorder.workload("known_sockets"))
     facts = seen.facts
@@ -138,6 +134,7 @@ def test_sockets_have_their_addresses_peers_and_passed_descriptors(recorder: Rec
     assert (int(passed["fd"]), int(passed["inode"])) == (facts["received"], facts["pipe"])
 
 
+@both
 def test_a_container_has_its_own_paths_and_the_hosts_pids(recorder: Recorder) -> None:
     seen = scene(recorder, "container")
     init = seen.facts["init"]
@@ -152,6 +149,7 @@ def test_a_container_has_its_own_paths_and_the_hosts_pids(recorder: Recorder) ->
     assert only(seen.calls(KILL))["opid"] == only(seen.calls(PROCESS_VM_READV))["opid"] == child
 
 
+@both
 def test_32_bit_calls_are_seen(recorder: Recorder) -> None:
     seen = scene(recorder, "compat")
     assert only(seen.calls(5, I386)).paths == [
@@ -163,6 +161,7 @@ def test_32_bit_calls_are_seen(recorder: Recorder) -> None:
     assert socket.all("SOCKETCALL")[0]["a0"] == "1"
 
 
+@both
 def test_a_siblings_dup2_cannot_hide_a_write(recorder: Recorder) -> None:
     seen = scene(recorder, "race", "--ring-mib", "64")
     content = recorder.run("tr '\\0' . <secret")[0].ljust(1501, ".")
@@ -177,6 +176,7 @@ def test_a_siblings_dup2_cannot_hide_a_write(recorder: Recorder) -> None:
         assert recorder.guest is None or not call.all("INCOMPLETE")
 
 
+@both
 def test_a_full_ring_is_counted_exactly(recorder: Recorder) -> None:
     whole = scene(recorder, "flood", "--ring-mib", "16")
     seen = scene(recorder, "flood", "--ring-mib", "1")
@@ -187,6 +187,7 @@ def test_a_full_ring_is_counted_exactly(recorder: Recorder) -> None:
     assert only(seen.calls(WRITE, exit=5))["name"] == f"{recorder.folder}/late"
 
 
+@both
 def test_missing_privileges_are_explained(recorder: Recorder) -> None:
     command = f"setpriv --bounding-set -all --inh-caps -all {recorder.agent} record -- true"
     message = recorder.run(f"! {command}")[1]
@@ -205,6 +206,7 @@ def watch(recorder: Recorder, scope: str, before: str, during: str) -> Recording
     """)
 
 
+@both
 def test_a_running_tree_is_listed_and_followed(recorder: Recorder) -> None:
     waiter = shlex.quote("exec 7>>held; : >ready; read word <&8; echo $word >&7")
     before = f"""

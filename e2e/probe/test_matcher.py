@@ -4,7 +4,6 @@ A limit is either 1 ns, which nothing meets, or far from the time that the scrip
 """
 
 import socket
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -13,7 +12,6 @@ from random import Random
 import pytest
 
 from backend.tests.support import Cli
-from e2e.guest.machine import Guest
 from e2e.probe.recording import I386, Event, Recorder
 from e2e.probe.scripting import (
     COMPAT,
@@ -41,18 +39,6 @@ LOOP = Template((READ, WRITE))
 OTHER = act("call", NUMBERS["close"], 999)
 LIMIT, STALL = "500 ms", act("stall", 600)
 HOLDS = 128
-
-
-@pytest.fixture(scope="module")
-def guest(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Guest]:
-    with Guest(tmp_path_factory.mktemp("guest"), cpus=2) as running:
-        yield running
-
-
-@pytest.fixture
-def recorder(request: pytest.FixtureRequest, tmp_path: Path) -> Recorder:
-    in_guest = request.param == "guest"
-    return Recorder(tmp_path, request.getfixturevalue("guest") if in_guest else None)
 
 
 def free_port() -> int:
