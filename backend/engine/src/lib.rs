@@ -15,6 +15,7 @@ mod feeds;
 mod fleet;
 mod index;
 mod intake;
+mod monitors;
 mod reduction;
 mod retention;
 mod templates;
@@ -37,6 +38,7 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     intake::register(module)?;
     feeds::register(module)?;
     fleet::register(module)?;
+    monitors::register(module)?;
     reduction::register(module)?;
     retention::register(module)?;
     templates::register(module)?;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use sealtrace_events::forms::{Unwrapped, unwrap};
+use sealtrace_events::monitor::{self, Sealed};
 use sealtrace_events::probe::lines_defining;
 use sealtrace_events::{Assembler, Line, OwnedLine, Piece, Stamp};
 use sealtrace_evidence::Block;
@@ -16,6 +17,7 @@ use crate::folding::Folding;
 use crate::matched::Matched;
 use crate::plan::{Load, Part};
 use crate::rows::Rows;
+use crate::runs::Lane;
 use crate::stream::{Boot, Stream, StreamKey};
 use crate::terms::Terms;
 
@@ -67,6 +69,10 @@ impl<'a> Fold<'a> {
             self.begin_boot(workshop)?;
         }
         let log = workshop.catalog.log(load.log)?;
+        if load.parts[0].lane == Lane::MONITORS {
+            self.feed_monitors(load, block, workshop);
+            return Ok(());
+        }
         if load.parts.iter().any(|part| part.lane.is_binary) {
             self.feed_entries(load, block, workshop);
             return Ok(());
@@ -90,6 +96,23 @@ impl<'a> Fold<'a> {
         }
         self.assemble(pieces, load.complete_below, workshop);
         Ok(())
+    }
+
+    fn feed_monitors(&mut self, load: &Load, block: &Block, workshop: &mut Workshop<'_>) {
+        let mut lines = Vec::new();
+        for part in &load.parts {
+            for record in part.records.start.max(self.skip_below)..part.records.end {
+                let Some((kind, bytes)) = block.record(record) else { continue };
+                let Some(sealed) = Sealed::decode(kind.0, bytes).filter(Sealed::is_event) else { continue };
+                let origin = Origin { log: load.log, record, bytes: bytes.len() as u32, ..Origin::default() };
+                lines.extend(monitor::lines(&sealed, record).into_iter().map(|line| (part, origin, line)));
+            }
+        }
+        let pieces = lines.iter().map(|(part, origin, line)| Piece {
+            order: origin.record,
+            ..piece(part, *origin, line.as_line())
+        });
+        self.assemble(pieces.collect(), load.complete_below, workshop);
     }
 
     fn feed_entries(&mut self, load: &Load, block: &Block, workshop: &mut Workshop<'_>) {

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 
 use sealtrace_events::OwnedLine;
 use sealtrace_events::forms::unwrap;
+use sealtrace_events::monitor;
 use sealtrace_events::probe::{self, Decoder, kind};
 use sealtrace_events::text::push_hex;
 use sealtrace_evidence::{Block, Kind};
@@ -63,6 +64,8 @@ impl<'a> Records<'a> {
         Ok(if sealed.is_binary() {
             let entry = sealed.decoder().entry(sealed.kind.0, sealed.bytes);
             entry.map(|(entry, serial)| probe::lines(&entry, serial)).unwrap_or_default()
+        } else if let Some(of_monitor) = monitor::Sealed::decode(sealed.kind.0, sealed.bytes) {
+            monitor::lines(&of_monitor, record)
         } else {
             source.map(|(_, source)| unwrap(sealed.bytes, &source.clock).into_lines()).unwrap_or_default()
         })

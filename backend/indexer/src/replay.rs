@@ -11,6 +11,7 @@ use crate::catalog::{Catalog, Log, decoder, text_record};
 use crate::error::{Error, Result};
 use crate::indexer::Changes;
 use crate::plan::{Load, Part};
+use crate::runs::Lane;
 use crate::scan::{Scanner, Survey};
 use crate::stream::{Stream, StreamKey};
 
@@ -81,6 +82,7 @@ impl<'a> Replay<'a> {
         for (number, mut scanner) in scanners {
             scanner.settled = true;
             let runs = scanner.take_runs(catalog.log(number)?)?.into_iter();
+            let runs = runs.filter(|(_, found)| found.run.key.lane != Lane::MONITORS);
             for (key, run) in runs.filter(|(key, _)| host.is_none_or(|host| host == key.host)) {
                 found.entry(key).or_default().push(run);
             }

@@ -31,6 +31,13 @@ pub struct Lane {
 
 impl Lane {
     pub const BINARY: Self = Self { node: None, own_serials: false, is_binary: true };
+    /// Monitors' records. They are put in order by [`Self::place`].
+    pub const MONITORS: Self = Self { node: None, own_serials: true, is_binary: true };
+
+    /// The stamp whose order is a record's index. So a monitor's event is never late, whatever its time.
+    pub fn place(record: u64) -> Stamp {
+        Stamp { millis: (record >> 16) as i64, serial: record as u32 }
+    }
 
     pub fn of(line: &Line<'_>) -> Self {
         Self { node: line.node.map(Vec::from), own_serials: line.record.has_own_serial(), is_binary: false }

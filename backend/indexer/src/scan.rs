@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use sealtrace_events::Stamp;
 use sealtrace_events::forms::{Unwrapped, unwrap};
+use sealtrace_events::monitor::{self, Sealed};
 use sealtrace_events::probe::is_entry;
 use sealtrace_events::text::lossless;
 use sealtrace_evidence::Kind;
@@ -45,7 +46,7 @@ enum Seen {
     },
     Filler,
     Unparsed,
-    /// One of the probe's records.
+    /// One of the probe's records, or of a monitor's.
     Malformed,
     LinePart,
 }
@@ -65,6 +66,18 @@ impl Survey {
         };
         let (mut binary, mut extents) = (None, HashMap::default());
         for (record, kind, bytes) in block.records() {
+            if monitor::is_record(kind.0) && log.is_live() {
+                let seen = match Sealed::decode(kind.0, bytes).map(|sealed| sealed.is_event()) {
+                    Some(true) => {
+                        let lane = number_of(Lane::MONITORS, &mut lanes);
+                        Seen::Line { lane, stamp: Lane::place(record), role: Role::Whole }
+                    }
+                    Some(false) => continue,
+                    None => Seen::Malformed,
+                };
+                sightings.push(Sighting { record, source: 0, seen });
+                continue;
+            }
             if ![Kind::LINE, Kind::LINE_PART, Kind::DOCUMENT].contains(&kind) && !is_entry(kind.0) {
                 continue;
             }
@@ -175,7 +188,10 @@ impl Scanner {
                 continue;
             }
             self.lines += u64::from(is_new_record);
-            if let Some(first_part) = self.long_line.take() {
+            // A monitor's record may stand between the parts of a line.
+            let is_aside = |lane: u32| survey.lanes[lane as usize] == Lane::MONITORS;
+            let ends_line = |_: &mut u64| !matches!(*seen, Seen::Line { lane, .. } if is_aside(lane));
+            if let Some(first_part) = self.long_line.take_if(ends_line) {
                 // Its last piece might pass for a line, so no run may cover it.
                 self.close_runs();
                 unparsed(UnparsedLine { source, line: self.lines, record: first_part, is_binary: false });
@@ -280,7 +296,9 @@ impl Scanner {
                 (_, node) => (node.map_or(UNNAMED_HOST.into(), |node| lossless(&node).into_owned()), None),
             };
             let other_node = other_node.or_else(|| log.is_feed().then(|| FEEDS_NODE.into()));
-            StreamKey { host, other_node, own_serials }
+            // Records' indexes order them, so each log's are a stream of their own.
+            let of_monitors = (run.key.lane == Lane::MONITORS).then(|| format!("\0monitors {}", log.info.id));
+            StreamKey { host, other_node: of_monitors.map(Vec::from).or(other_node), own_serials }
         };
         Ok(found.into_iter().map(|found| (stream_of(&found.run), found)).collect())
     }

@@ -12,6 +12,7 @@ mod event;
 mod fields;
 pub mod forms;
 mod line;
+pub mod monitor;
 mod paths;
 pub mod probe;
 pub mod reduced;

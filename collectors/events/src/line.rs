@@ -73,10 +73,13 @@ impl<'a> Record<'a> {
         self.fields().value(key)
     }
 
-    /// auditd numbers its own records apart from the kernel's, and the journal's text has no numbers.
+    /// auditd numbers its own records apart from the kernel's, as monitors do, and the journal's text has no
+    /// numbers.
     #[inline]
     pub fn has_own_serial(&self) -> bool {
-        self.kind.starts_with(b"DAEMON_") || crate::forms::sequence::lacks_serial(self)
+        self.kind.starts_with(b"DAEMON_")
+            || self.kind.starts_with(crate::monitor::REPORT.as_bytes())
+            || crate::forms::sequence::lacks_serial(self)
     }
 
     pub fn to_owned(self) -> OwnedRecord {

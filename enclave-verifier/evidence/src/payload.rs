@@ -20,6 +20,8 @@ impl GapCause {
     pub const STREAM_MISSED: Self = Self(6);
     /// As `SPOOL_FULL`, but of the probe, where one record can stand for many events.
     pub const PROBE_SPOOL_FULL: Self = Self(7);
+    /// Events of one of root's sealed monitors. Another user's losses are only counted, in its reports.
+    pub const MONITOR: Self = Self(8);
 
     pub fn describe(self) -> &'static str {
         match self {
@@ -29,6 +31,7 @@ impl GapCause {
             Self::SOURCE_LOST => "the source was cut or replaced before all of it was read",
             Self::STATE_ALTERED => "the agent's spool or key file was deleted or replaced while it ran",
             Self::STREAM_MISSED => "the agent missed part of the audit stream",
+            Self::MONITOR => "events of one of root's monitors were not sealed",
             _ => "the cause is not one that this version knows",
         }
     }

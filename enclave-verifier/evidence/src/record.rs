@@ -59,6 +59,10 @@ impl Kind {
     pub const AUDIT: Self = Self(18);
     /// A TPM's word on its counter and on the log's head.
     pub const ANCHOR: Self = Self(19);
+    /// A user-level monitor's start, counts or end; as JSON.
+    pub const MONITOR: Self = Self(20);
+    /// An event that such a monitor saw; as JSON.
+    pub const MONITOR_EVENT: Self = Self(21);
 }
 
 pub fn table_entry(kind: Kind, length: u32) -> [u8; TABLE_ENTRY_LEN] {

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use memchr::memmem;
 use sealtrace_events::forms::{self, Clock};
+use sealtrace_events::monitor::{self, Sealed};
 use sealtrace_events::probe::{self, Decoder, Entry};
 use sealtrace_events::reduced::{Definition, MATCH, MatchRecord, TemplateId};
 use sealtrace_events::{Event, OwnedLine, OwnedRecord, Stamp};
@@ -33,7 +34,7 @@ pub enum Content<'a> {
     Withheld,
     /// Logged text, as it was sealed.
     Text(&'a [u8]),
-    /// One of the probe's entries, as audit lines without their endings.
+    /// One of the probe's entries, or a monitor's record, as audit lines without their endings.
     Decoded(Vec<Vec<u8>>),
     /// Not an event (such as a gap, rules or a referent), or an entry that cannot be decoded.
     Other(&'a [u8]),
@@ -115,7 +116,9 @@ impl<'a> DisclosedBlock<'a> {
             text.pop();
             text
         };
-        match self.probe_lines(shown) {
+        let of_monitor = Sealed::decode(shown.kind.0, &shown.bytes);
+        let of_monitor = of_monitor.map(|sealed| monitor::lines(&sealed, disclosure.index));
+        match of_monitor.or_else(|| self.probe_lines(shown)) {
             Some(lines) => Content::Decoded(lines.iter().map(written).collect()),
             None => Content::Other(&shown.bytes),
         }
@@ -193,6 +196,6 @@ fn without_stamp(record: &OwnedRecord) -> Vec<u8> {
 /// A kind's name in the evidence format.
 pub fn kind_name(kind: Kind) -> Option<&'static str> {
     let names = "LINE LINE_PART DOCUMENT CHUNK MANIFEST KEY POSITION GAP LIFECYCLE RULES REFERENT CALL \
-                 SNAPSHOT TEMPLATE MATCH REDUCTION QUOTE AUDIT ANCHOR";
+                 SNAPSHOT TEMPLATE MATCH REDUCTION QUOTE AUDIT ANCHOR MONITOR MONITOR_EVENT";
     names.split(' ').nth(usize::from(kind.0).checked_sub(1)?)
 }

@@ -49,7 +49,10 @@ impl Gaps {
                 detail: detail.chars().take(MAX_DETAIL_CHARS).collect(),
                 lost,
                 unit: match cause {
-                    GapCause::STREAM_MISSED | GapCause::RING_BUFFER | GapCause::PROBE_SPOOL_FULL => "event",
+                    GapCause::STREAM_MISSED
+                    | GapCause::RING_BUFFER
+                    | GapCause::PROBE_SPOOL_FULL
+                    | GapCause::MONITOR => "event",
                     _ => "record",
                 },
                 block: block.header().number,

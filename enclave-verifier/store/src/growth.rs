@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
+use sealtrace_events::monitor;
 use sealtrace_evidence::{Block, Kind, LogId, PublicKey, RunId, RunStatement, Seal};
 use serde::Serialize;
 
@@ -36,7 +37,8 @@ pub struct BlockNote {
     /// With those that its matches stand for.
     pub events: u64,
     /// Its first gap, lifecycle and rules records, its last acts of reduction, then its first proofs: run
-    /// statements (only at their own place), quotes, audits and anchors.
+    /// statements (only at their own place), quotes, audits and anchors. Last, if it has any record of a
+    /// monitor, a `MONITOR` without bytes.
     pub marks: Vec<(Kind, Vec<u8>)>,
 }
 
@@ -54,6 +56,8 @@ impl BlockNote {
             _ => false,
         });
         let marks = marks.take(MAX_MARKS_A_BLOCK).chain(last_acts).chain(proofs.take(MAX_PROOFS_A_BLOCK));
+        let of_monitor = block.records().find(|&(_, kind, _)| monitor::is_record(kind.0));
+        let marks = marks.chain(of_monitor.map(|(index, ..)| (index, Kind::MONITOR, &[][..])));
         Self {
             number: seal.header.number,
             time_micros: seal.header.time_micros,

@@ -1,6 +1,7 @@
 //! One log's part of an exhibit: first planned, so that it can be previewed, and then written.
 
 mod entry;
+mod monitors;
 mod plan;
 mod positions;
 mod survey;
@@ -168,7 +169,7 @@ impl LogDraft {
             let describe = |&Listed { index, is_asked, withheld }: &Listed| {
                 let (kind, bytes) = block.record(index)?;
                 let name = kind_name(kind).map_or_else(|| kind.0.to_string(), str::to_owned);
-                let text = lossless(&text::readable(kind, bytes, &decoder)).into_owned();
+                let text = lossless(&text::readable(index, kind, bytes, &decoder)).into_owned();
                 let task = text::task_of(&block, kind, bytes, &decoder);
                 Some((index, name, is_asked, withheld.map(Withholding::name), text, task))
             };

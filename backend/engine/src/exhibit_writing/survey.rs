@@ -9,6 +9,7 @@ use sealtrace_evidence::{Block, Kind, Lifecycle};
 use sealtrace_exhibit::limits::MAX_EXHIBIT_BYTES;
 use sealtrace_store::{Error, LogReader};
 
+use super::monitors::Unexplained;
 use super::plan::{Listed, MOST_LINKS, Plan, Withholding};
 use super::{Reporter, too_large};
 use crate::convert::store_error;
@@ -55,7 +56,7 @@ impl Mark {
 }
 
 /// A block's number, and a record's index.
-type Place = (u64, u64);
+pub type Place = (u64, u64);
 
 /// The newest of each that has been passed.
 #[derive(Default)]
@@ -71,6 +72,7 @@ struct Survey<'a> {
     reporter: &'a mut Reporter,
     plan: Plan,
     in_force: InForce,
+    monitors: Unexplained,
     /// From the first record that was asked for to the last.
     reach: Range<u64>,
     bytes: u64,
@@ -87,8 +89,8 @@ pub fn survey(reader: &LogReader, request: &Request, reporter: &mut Reporter) ->
     for span in &request.asked {
         wanted.extend(block_of(span.start)?..=block_of(span.end - 1)?);
     }
-    let (plan, in_force) = Default::default();
-    let mut survey = Survey { reader, request, reporter, plan, in_force, reach, bytes: 0 };
+    let (plan, in_force, monitors) = Default::default();
+    let mut survey = Survey { reader, request, reporter, plan, in_force, monitors, reach, bytes: 0 };
     if !request.is_import {
         survey.look_back(first)?;
     }
@@ -101,6 +103,9 @@ pub fn survey(reader: &LogReader, request: &Request, reporter: &mut Reporter) ->
         {
             survey.take(&block)?;
         }
+    }
+    for place in std::mem::take(&mut survey.monitors).specifications(reader, survey.reporter)? {
+        survey.support(place);
     }
     for &index in &request.supporting {
         survey.support((block_of(index)?, index));
@@ -188,6 +193,9 @@ impl Survey<'_> {
                 let withheld =
                     self.withholding(index).or((kind == Kind::CHUNK).then_some(Withholding::Packed));
                 self.bytes += withheld.map_or(SHOWN_BYTES + bytes.len() as u64, |_| 0);
+                if withheld.is_none() {
+                    self.monitors.note((number, index), kind, bytes);
+                }
                 asked.push(Listed { index, is_asked: true, withheld });
                 needed.extend(self.in_force.rules.take().into_iter().chain(self.in_force.reduction.take()));
             }

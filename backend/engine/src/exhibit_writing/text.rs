@@ -1,13 +1,14 @@
 //! Records as text, for whoever decides what to withhold.
 
+use sealtrace_events::monitor::{self, Sealed};
 use sealtrace_events::probe::{self, Decoder};
 use sealtrace_evidence::{Block, Gap, Kind, Lifecycle};
 
 /// A `REFERENT` that describes a thread begins with this.
 const TASK_VARIANT: u8 = 1;
 
-/// The probe's entries are audit lines. Of other binary records, only the words in them can be read.
-pub fn readable(kind: Kind, bytes: &[u8], decoder: &Decoder) -> Vec<u8> {
+/// The probe's entries and monitors' records are audit lines. Of other binary records, only the words in them can be read.
+pub fn readable(index: u64, kind: Kind, bytes: &[u8], decoder: &Decoder) -> Vec<u8> {
     match kind {
         Kind::LINE | Kind::LINE_PART | Kind::DOCUMENT | Kind::MANIFEST | Kind::RULES | Kind::REDUCTION => {
             let line = bytes.strip_suffix(b"\n").unwrap_or(bytes);
@@ -18,7 +19,7 @@ pub fn readable(kind: Kind, bytes: &[u8], decoder: &Decoder) -> Vec<u8> {
         Kind::QUOTE => b"an SGX quote, with the certificate of its platform".into(),
         Kind::GAP => Gap::decode(bytes).map_or_else(|_| words(bytes), |gap| gap_text(&gap).into_bytes()),
         Kind::LIFECYCLE => lifecycle_text(bytes).unwrap_or_else(|| words(bytes)),
-        _ => entry_text(kind, bytes, decoder).unwrap_or_else(|| words(bytes)),
+        _ => entry_text(index, kind, bytes, decoder).unwrap_or_else(|| words(bytes)),
     }
 }
 
@@ -28,10 +29,13 @@ pub fn task_of(block: &Block, kind: Kind, bytes: &[u8], decoder: &Decoder) -> Op
     probe::is_entry(kind.0).then(|| decoder.referents(kind.0, bytes))?.into_iter().find(is_task)
 }
 
-fn entry_text(kind: Kind, bytes: &[u8], decoder: &Decoder) -> Option<Vec<u8>> {
-    let (entry, serial) = decoder.entry(kind.0, bytes)?;
+fn entry_text(index: u64, kind: Kind, bytes: &[u8], decoder: &Decoder) -> Option<Vec<u8>> {
+    let lines = match Sealed::decode(kind.0, bytes) {
+        Some(sealed) => monitor::lines(&sealed, index),
+        None => decoder.entry(kind.0, bytes).map(|(entry, serial)| probe::lines(&entry, serial))?,
+    };
     let mut text = Vec::new();
-    probe::lines(&entry, serial).iter().for_each(|line| line.as_line().write(&mut text));
+    lines.iter().for_each(|line| line.as_line().write(&mut text));
     text.pop();
     Some(text)
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value as Json};
 
 use super::files::{self, PATHS};
 use super::sink::Sink;
-use super::{Activity, Actor, Derived, Value, probe, summary};
+use super::{Activity, Actor, Derived, Value, monitor, probe, summary};
 use crate::{Call, Event};
 
 /// Arrays even with one value. Any other field is an array only if the event repeats it.
@@ -61,6 +61,7 @@ fn flat(event: &Event<'_>, activity: &Activity<'_>) -> Flat {
         emit_columns(call, sink);
     }
     probe::emit_columns(event, sink);
+    monitor::emit_data(event, sink);
     flat
 }
 

@@ -12,6 +12,7 @@ mod entries;
 mod files;
 mod identity;
 mod meaning;
+mod monitor;
 mod network;
 mod outcome;
 mod probe;

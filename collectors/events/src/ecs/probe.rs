@@ -5,12 +5,13 @@ use super::sink::Sink;
 use crate::probe::{self, Object, Thread};
 use crate::reduced::{self, Deviation};
 use crate::text::lossless;
-use crate::{Event, Record, SocketAddress, vocabulary};
+use crate::{Event, Record, SocketAddress, monitor, vocabulary};
 
 /// Whether [`emit`] reads it. An event is never about such a record.
 #[inline]
 pub(super) fn is_addition(record: &Record<'_>) -> bool {
-    record.kind.starts_with(b"SEALTRACE_") && !(record.is(probe::PROCESS) || record.is(reduced::MATCH))
+    record.kind.starts_with(b"SEALTRACE_")
+        && ![probe::PROCESS, reduced::MATCH, monitor::REPORT, monitor::HIT].iter().any(|kind| record.is(kind))
 }
 
 /// The part of an addition that its fields depend on.
@@ -47,6 +48,8 @@ pub(super) fn emit(record: &Record<'_>, arch: Option<u32>, sink: &mut Sink<'_>) 
         sink.text("sealtrace.deviation.template", &deviation.template.to_string());
         sink.number("sealtrace.deviation.step", deviation.step);
         sink.text("sealtrace.deviation.reason", deviation.reason.name());
+    } else {
+        super::monitor::emit(record, sink);
     }
 }
 

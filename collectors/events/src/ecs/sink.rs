@@ -29,6 +29,10 @@ impl<'s> Sink<'s> {
         (self.receive)(field, Value::Number(number.into()));
     }
 
+    pub fn truth(&mut self, field: &str, truth: bool) {
+        (self.receive)(field, Value::Bool(truth));
+    }
+
     /// A field whose name is `parts`, joined.
     pub fn joined(&mut self, parts: &[&str], text: &str) {
         self.name.clear();

@@ -61,6 +61,7 @@ impl Words<'_> {
             "Second" => self.call.int(1).map(|argument| argument.to_string()),
             "Signal" => self.signal(),
             "Setting" => self.setting(),
+            "Monitor" | "Watched" | "Watches" | "Use" | "Size" | "Address" => self.of_monitor(name),
             "Seccomp" => {
                 or(self.data("code").and_then(|code| Some(seccomp_action(&code)?.0.into())), "caught")
             }
@@ -162,6 +163,35 @@ impl Words<'_> {
         let number = self.data("sig").map_or_else(argument, |logged| logged.parse().ok())?;
         let name = u32::try_from(number).ok().and_then(vocabulary::signal_name);
         Some(name.map_or_else(|| format!("signal {number}"), Into::into))
+    }
+
+    fn of_monitor(&self, name: &str) -> Option<String> {
+        let own = |key: &str| self.field(&format!("sealtrace.monitor.{key}"));
+        let all = |key: &str| self.flat.values(&format!("sealtrace.monitor.{key}")).iter().map(text);
+        let phrase = match name {
+            "Monitor" => {
+                let owner = self.named("sealtrace.monitor.owner.", "uid");
+                owner
+                    .zip(own("name"))
+                    .map_or("a monitor".into(), |(owner, name)| format!("{owner}'s monitor “{name}”"))
+            }
+            "Watched" => {
+                let inode = || Some(format!("inode {}", self.field("file.inode")?));
+                self.field("file.path").or_else(inode).unwrap_or("a file".into())
+            }
+            "Watches" => all("watches").collect::<Vec<_>>().join("; "),
+            "Use" => {
+                let uses = [("read", "reading"), ("write", "writing"), ("execute", "running")];
+                let uses = uses.iter().filter(|(op, _)| all("ops").any(|own| own == *op));
+                uses.map(|(_, words)| *words).collect::<Vec<_>>().join(" and ")
+            }
+            "Size" => own("size").map(|size| format!("{size} byte{}", if size == "1" { "" } else { "s" }))?,
+            _ => ["destination", "source", "server"].iter().find_map(|side| {
+                let (ip, port) = (self.field(&format!("{side}.ip"))?, self.field(&format!("{side}.port"))?);
+                Some(if ip.contains(':') { format!("[{ip}]:{port}") } else { format!("{ip}:{port}") })
+            })?,
+        };
+        Some(phrase).filter(|phrase| !phrase.is_empty())
     }
 
     /// The kernel's audit setting that a record changes.

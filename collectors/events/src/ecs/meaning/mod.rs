@@ -27,7 +27,12 @@ type Table = HashMap<&'static str, Meaning>;
 
 pub(super) static CALLS: LazyLock<Table> = LazyLock::new(|| table(&[include_str!("calls.txt")]));
 pub(super) static RECORDS: LazyLock<Table> = LazyLock::new(|| {
-    table(&[include_str!("accounts.txt"), include_str!("policy.txt"), include_str!("system.txt")])
+    table(&[
+        include_str!("accounts.txt"),
+        include_str!("monitors.txt"),
+        include_str!("policy.txt"),
+        include_str!("system.txt"),
+    ])
 });
 
 fn table(texts: &[&'static str]) -> Table {
@@ -82,7 +87,7 @@ fn variant<'e>(entries: &'e Entries<'_>) -> Option<&'e str> {
             }
         }
         "CONFIG_CHANGE" if entries.list.iter().any(|entry| entry.key.starts_with("audit_")) => Some("set"),
-        "CONFIG_CHANGE" | "BPF" => entries.get("op"),
+        "CONFIG_CHANGE" | "BPF" | crate::monitor::REPORT | crate::monitor::HIT => entries.get("op"),
         "MAC_STATUS" => entries.get("enforcing"),
         "ANOM_PROMISCUOUS" => entries.get("prom"),
         _ => None,
