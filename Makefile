@@ -17,6 +17,8 @@ TEST_PROFILE := $(if $(wildcard .venv/.release),release,debug)
 
 # musl, unlike glibc, resolves host names without loading anything, and its licence allows this.
 STATIC_TARGET := $(shell uname -m)-unknown-linux-musl
+# The example monitors that are programs. The agent's package takes them from beside the agent.
+MONITORS := logged-folder missed-task
 SUITES := browser, differential, elastic, enclave, fleet, monitor, probe or packaging
 # For stages that each keep only one core busy.
 TWO_AT_ONCE = $(MAKE) --jobs=2 --output-sync=line --no-print-directory
@@ -133,9 +135,11 @@ agent-package: rust-tools probe-tools ## the agent as a static program, a .deb a
 	$(call need,dpkg-deb,dpkg)
 	rustup --quiet target add $(STATIC_TARGET)
 	cargo rustc --locked --release --target $(STATIC_TARGET) -p sealtrace-agent -- -C strip=symbols
+	$(foreach name,$(MONITORS),cargo rustc --locked --release --target $(STATIC_TARGET) \
+		-p sealtrace-monitor-examples --bin $(name) -- -C strip=symbols &&) true
 	rm -f dist/sealtrace-agent*
 	install -D $(TARGET)/$(STATIC_TARGET)/release/sealtrace-agent dist/sealtrace-agent
-	packaging/agent/build dist/sealtrace-agent dist
+	packaging/agent/build $(TARGET)/$(STATIC_TARGET)/release/sealtrace-agent dist
 
 enclave: rust-tools ## the SGX enclave and its loader, in dist/enclave: SGX_SDK=FOLDER SGX_MODE=HW or SIM
 	$(call need,objdump,binutils)
@@ -166,12 +170,13 @@ lock: $(VENV) ## rewrite requirements.lock from pyproject.toml
 
 compile-%: rust-tools
 	$(CARGO) build --locked $(CARGO_PROFILE_FLAG_$*) -p sealtrace-engine -p sealtrace-agent \
-		-p sealtrace-verify
+		-p sealtrace-verify -p sealtrace-monitor-examples
 
 programs-%: $(VENV) compile-%
 	@$(call place,$(TARGET)/$*/lib_engine.so,backend/sealtrace/_engine.abi3.so)
 	@$(call place,$(TARGET)/$*/sealtrace-agent,$(BIN)/sealtrace-agent)
 	@$(call place,$(TARGET)/$*/sealtrace-verify,$(BIN)/sealtrace-verify)
+	@$(foreach name,$(MONITORS),$(call place,$(TARGET)/$*/$(name),$(BIN)/$(name)) &&) true
 	@$(BIN)/python -m compileall -q backend/sealtrace
 
 elastic-server:

@@ -126,6 +126,17 @@ def quotes() -> Iterator[bytes]:
         yield start + len(quote).to_bytes(2) + quote + collateral
 
 
+def monitors() -> Iterator[bytes]:
+    """The example specifications, a choice of processes, a request and an event."""
+    yield from map(Path.read_bytes, (ROOT / "collectors/monitor/examples").glob("*.toml"))
+    yield b'processes = { euid = 0, or = [{ not = { pid = 1 } }, true] }\n[[process]]\non = "exec"'
+    yield bytes.fromhex(
+        "000100 010000006e 080307000000 01000000 00020000002f6102 02000000 7f000000 0001"
+        "00100000 00e1f50500000000 0100"
+    )
+    yield bytes.fromhex("0201000000 03 02000000 02000000 0000 02010000 07000000 020000002f61")
+
+
 def write(folder: Path, seeds: Iterable[bytes]) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -153,6 +164,7 @@ def main(folder: Path) -> None:
     write(folder / "exhibit_parts", exhibit_parts())
     peers = (ROOT / "enclave-verifier/audit/vectors.txt").read_text().splitlines()
     write(folder / "peers", (bytes.fromhex(line.split()[1]) for line in peers))
+    write(folder / "monitor", monitors())
     write(folder / "probe", [probe_block()])
     write(folder / "templates", [TEMPLATES])
     write(folder / "reducer", (TEMPLATES + b"\0" + loop() + log for log in logs[::8]))

@@ -42,6 +42,8 @@ pub enum Command {
     Templates(Templates),
     /// Print what the eBPF probe sees as audit lines, unsealed
     Record(Record),
+    /// Watch your own processes and files, without root, and print their events as JSON lines
+    Monitor(crate::monitor::Options),
     /// For auditd to start: pass the records on standard input to `run --source plugin`
     Plugin,
     /// Only for `run` to start

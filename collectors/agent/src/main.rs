@@ -12,8 +12,10 @@ mod config;
 mod enrol;
 mod error;
 mod follow;
+mod inlet;
 mod journal;
 mod kernel;
+mod monitor;
 mod peers;
 mod privileges;
 mod record;
@@ -59,6 +61,7 @@ fn execute(arguments: Arguments) -> Result<ExitCode> {
         Command::Core => sealtrace_isolated::serve(),
         Command::ReadRules { user } => kernel::reader::report(user.as_deref()),
         Command::Record(options) => return record::record(options),
+        Command::Monitor(options) => return monitor::monitor(options),
         Command::Hold { command } => return Ok(record::hold(command)),
     }?;
     Ok(ExitCode::SUCCESS)

@@ -131,6 +131,8 @@ pub struct Event {
     pub ops: Ops,
     /// Whether a path or the data was too long, and is given only in part.
     pub truncated: bool,
+    /// Whether the data or a path was kept back, as the monitor's owner has no right to it.
+    pub withheld: bool,
     /// When.
     pub time: Option<SystemTime>,
     /// The process.
@@ -151,7 +153,7 @@ pub struct Event {
     pub path: Option<PathBuf>,
     /// The name that a rename or a link gives it.
     pub new_path: Option<PathBuf>,
-    /// How many bytes were moved, or the length that a file is cut to.
+    /// How many bytes were moved, if the data was picked, or the length that a file is cut to.
     pub size: Option<u64>,
     /// The bytes moved, or an exec's arguments, each ended by a zero byte.
     pub data: Option<Vec<u8>>,
@@ -177,6 +179,7 @@ impl Event {
             rule,
             ops: Ops::NONE,
             truncated: false,
+            withheld: false,
             time: None,
             pid: None,
             tid: None,

@@ -78,7 +78,8 @@ impl Rule {
         Self::new(Object::File(path.into(), Scope::Ignore), Ops::FILE)
     }
 
-    /// Watches sockets by the peer's address and port, or for [`Ops::BIND`] by their own.
+    /// Watches sockets by the peer's address and port. For [`Ops::ACCEPT`] the port is the
+    /// socket's own, and for [`Ops::BIND`] both are.
     pub fn socket(network: Network, ports: RangeInclusive<u16>, ops: Ops) -> Self {
         Self::new(Object::Socket(network, ports), ops)
     }

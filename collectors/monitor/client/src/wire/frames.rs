@@ -70,7 +70,7 @@ impl Inbox {
             (self.start, self.end) = (0, self.end - self.start);
         }
         if self.bytes.len() - self.end < LEAST_ROOM {
-            self.bytes.resize((2 * self.bytes.len()).max(2 * LEAST_ROOM), 0);
+            self.bytes.resize((2 * self.bytes.len()).max(2 * LEAST_ROOM).max(self.limit / 64), 0);
         }
         let mut space = [MaybeUninit::uninit(); CONTROL_SPACE];
         let mut control = RecvAncillaryBuffer::new(&mut space);

@@ -134,7 +134,7 @@ macro_rules! event {
         impl Wire for Event {
             fn put(&self, out: &mut Vec<u8>) {
                 let present = 0 $(| u32::from(self.$field.is_some()) << $bit)*;
-                put!(out: self.action, self.rule, self.ops, self.truncated, present);
+                put!(out: self.action, self.rule, self.ops, self.truncated, self.withheld, present);
                 $(if let Some(value) = &self.$field {
                     value.put(out);
                 })*
@@ -143,12 +143,12 @@ macro_rules! event {
             fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
                 let (action, rule) = (Wire::take(input)?, Wire::take(input)?);
                 let (ops, truncated) = (Wire::take(input)?, Wire::take(input)?);
-                let present = u32::take(input)?;
+                let (withheld, present) = (Wire::take(input)?, u32::take(input)?);
                 if present & !(0 $(| 1 << $bit)*) != 0 {
                     return Err(UNKNOWN);
                 }
                 Ok(Self {
-                    action, rule, ops, truncated,
+                    action, rule, ops, truncated, withheld,
                     $($field: if present & 1 << $bit == 0 { None } else { Some(Wire::take(input)?) }),*
                 })
             }

@@ -23,15 +23,16 @@ pub const MAX_NAME: usize = 64;
 pub const MAX_RULES: usize = 128;
 pub const MAX_TERMS: usize = 64;
 pub const MAX_DEPTH: usize = 16;
-/// Within the 253 that Linux passes in one message.
-pub const MAX_DESCRIPTORS: usize = MAX_RULES + MAX_TERMS;
+/// All that Linux passes in one message, and more than `MAX_RULES` and `MAX_TERMS` together.
+pub const MAX_DESCRIPTORS: usize = 253;
 pub const MAX_BUFFER: u32 = 1 << 20;
 pub const MAX_TIMEOUT: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
     /// Carries `VERSION`, and an `O_PATH` descriptor for each of `Spec::paths`. The paths themselves
-    /// are the caller's claim: labels, never to be resolved. Answered by `Created` or `Refused`.
+    /// are the caller's claim: labels, never to be resolved. Any further descriptors are of
+    /// hard-linked files in watched folders. Answered by `Created` or `Refused`.
     Create(Spec),
     /// The monitor has handled this many more events, which frees their credit and the processes
     /// that wait on them. It always ends at the end of an `Events`; not answered.
