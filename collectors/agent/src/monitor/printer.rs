@@ -12,13 +12,16 @@ use sealtrace_monitor_client::Report;
 use super::sentence;
 use crate::error::{Error, OnPath, Result, tell};
 
-const BATCH_BYTES: usize = 64 << 10;
+const BYTES_TO_A_FILE: usize = 64 << 10;
+/// A long write to a slow reader would block until the broker took this monitor for stuck.
+const BYTES_TO_A_READER: usize = 4 << 10;
 
 pub struct Printer {
     /// `None` once its reader has gone.
     out: Option<File>,
     name: PathBuf,
     lines: Vec<u8>,
+    batch: usize,
     pub dropped: u64,
     pub removed_rules: Vec<usize>,
 }
@@ -31,8 +34,17 @@ impl Printer {
             Some(path) => File::options().append(true).create(true).mode(0o600).open(path),
             None => io::stdout().as_fd().try_clone_to_owned().map(File::from),
         };
-        let out = Some(out.on("write to", name)?);
-        Ok(Self { out, name: name.into(), lines: Vec::new(), dropped: 0, removed_rules: Vec::new() })
+        let out = out.on("write to", name)?;
+        let is_file = out.metadata().is_ok_and(|out| out.is_file());
+        let batch = if is_file { BYTES_TO_A_FILE } else { BYTES_TO_A_READER };
+        Ok(Self {
+            out: Some(out),
+            name: name.into(),
+            lines: Vec::new(),
+            batch,
+            dropped: 0,
+            removed_rules: Vec::new(),
+        })
     }
 
     pub fn out(&self) -> Option<&File> {
@@ -60,7 +72,7 @@ impl Printer {
             Report::Notice(text) => tell(sentence(text)),
             _ => {}
         }
-        if self.lines.len() >= BATCH_BYTES { self.flush() } else { Ok(()) }
+        if self.lines.len() >= self.batch { self.flush() } else { Ok(()) }
     }
 
     pub fn flush(&mut self) -> Result<()> {

@@ -14,6 +14,9 @@ use crate::files::Files;
 use crate::wire::{self, Inbox, Reply, Request};
 use crate::{DEFAULT_SOCKET, Error, Event, Spec};
 
+/// A slow monitor reports progress this often within a batch, or the broker would take it for stuck.
+const PROGRESS: Duration = Duration::from_secs(1);
+
 /// What a monitor receives.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -31,8 +34,8 @@ pub enum Report {
 
 /// Receives the events of one [`Spec`]. Dropping it ends the watch and frees every held process.
 ///
-/// An event counts as handled once you have taken all that is [`pending`](Self::pending) and ask
-/// for more. So a process waits at a synchronous event for as long as you work on it.
+/// An event counts as handled only once you ask for a later report, so a process waits at a
+/// synchronous event while you work on it. After 30 seconds without that, the broker lets go.
 ///
 /// Keep receiving while a watched process runs. A thread that waits for one, as `Command::status`
 /// does, cannot also be the thread that would release it.
@@ -41,8 +44,9 @@ pub struct Monitor {
     socket: UnixStream,
     inbox: Inbox,
     reports: VecDeque<Report>,
-    /// Received, and not yet said to be handled.
-    events: u32,
+    /// Given to the caller, and not yet said to be handled.
+    taken: u32,
+    first_taken_at: Instant,
     is_answered: bool,
     refusal: Option<String>,
     end: Option<String>,
@@ -66,7 +70,8 @@ impl Monitor {
             socket: UnixStream::connect(path).map_err(|cause| Error::NoBroker(path.into(), cause))?,
             inbox: Inbox::new(wire::MAX_REPLY),
             reports: caveat.into_iter().map(Report::Notice).collect(),
-            events: 0,
+            taken: 0,
+            first_taken_at: Instant::now(),
             is_answered: false,
             refusal: None,
             end: None,
@@ -91,22 +96,24 @@ impl Monitor {
     /// Waits for the next report. If the monitor has ended, the error follows its last report.
     pub fn receive(&mut self) -> Result<Report, Error> {
         loop {
-            if let Some(report) = self.reports.pop_front() {
+            if let Some(report) = self.take() {
                 return Ok(report);
             }
-            self.release()?;
+            self.release();
+            self.alive()?;
             self.read();
         }
     }
 
     /// Waits at most this long for the next report.
     pub fn receive_within(&mut self, patience: Duration) -> Result<Option<Report>, Error> {
-        if let Some(report) = self.reports.pop_front() {
+        if let Some(report) = self.take() {
             return Ok(Some(report));
         }
         let start = Instant::now();
         while self.reports.is_empty() {
-            self.release()?;
+            self.release();
+            self.alive()?;
             let left = Timespec::try_from(patience.saturating_sub(start.elapsed())).ok();
             match poll(&mut [PollFd::new(&self.socket, PollFlags::IN)], left.as_ref()) {
                 Ok(0) => break,
@@ -115,7 +122,7 @@ impl Monitor {
                 Err(cause) => self.end = Some(format!("its socket failed ({cause})")),
             }
         }
-        Ok(self.reports.pop_front())
+        Ok(self.take())
     }
 
     /// How many reports can be received without waiting.
@@ -152,12 +159,24 @@ impl Monitor {
         self.end.clone().map_or(Ok(()), |reason| Err(Error::Ended(reason)))
     }
 
-    fn release(&mut self) -> Result<(), Error> {
-        if self.events > 0 {
-            let handled = std::mem::take(&mut self.events);
+    fn take(&mut self) -> Option<Report> {
+        if self.taken > 0 && self.first_taken_at.elapsed() >= PROGRESS {
+            self.release();
+        }
+        if let Report::Event(_) = self.reports.front()? {
+            if self.taken == 0 {
+                self.first_taken_at = Instant::now();
+            }
+            self.taken += 1;
+        }
+        self.reports.pop_front()
+    }
+
+    fn release(&mut self) {
+        if self.taken > 0 {
+            let handled = std::mem::take(&mut self.taken);
             self.send(&Request::Handled(handled), &[]);
         }
-        self.alive()
     }
 
     fn send(&mut self, request: &Request, files: &[BorrowedFd<'_>]) {
@@ -189,7 +208,6 @@ impl Monitor {
     fn absorb(&mut self, reply: Reply) {
         match reply {
             Reply::Events(events) => {
-                self.events = self.events.saturating_add(events.len() as u32);
                 self.reports.extend(events.into_iter().map(Report::Event));
             }
             Reply::Dropped(count) => self.reports.push_back(Report::Dropped(count)),

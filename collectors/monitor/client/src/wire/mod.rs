@@ -35,7 +35,7 @@ pub enum Request {
     /// hard-linked files in watched folders. Answered by `Created` or `Refused`.
     Create(Spec),
     /// The monitor has handled this many more events, which frees their credit and the processes
-    /// that wait on them. It always ends at the end of an `Events`; not answered.
+    /// that wait on them. Not answered.
     Handled(u32),
     /// Answered by `Done`.
     Enable,

@@ -58,14 +58,24 @@ const EXEC: Event = Event::new(Action::Exec, 0);
 fn events_count_as_handled_only_when_more_is_asked_for() {
     let (mut monitor, mut broker) = running();
     assert_eq!((monitor.id(), monitor.narrowed()), (7, &["no data".to_owned()][..]));
-    broker.say(Reply::Events(vec![EXEC, EXEC]));
     broker.say(Reply::Dropped(3));
-    for expected in [Report::Event(EXEC), Report::Event(EXEC), Report::Dropped(3)] {
+    broker.say(Reply::Events(vec![EXEC]));
+    for expected in [Report::Dropped(3), Report::Event(EXEC)] {
         assert_eq!(monitor.receive().unwrap(), expected);
     }
     assert_eq!(broker.heard(), []);
     assert_eq!(monitor.receive_within(Duration::ZERO).unwrap(), None);
-    assert_eq!(broker.heard(), [Request::Handled(2)]);
+    assert_eq!(broker.heard(), [Request::Handled(1)]);
+}
+
+#[test]
+fn a_slow_monitor_reports_progress_within_a_batch() {
+    let (mut monitor, mut broker) = running();
+    broker.say(Reply::Events(vec![EXEC, EXEC, EXEC]));
+    monitor.receive().unwrap();
+    std::thread::sleep(Duration::from_secs(1));
+    monitor.receive().unwrap();
+    assert_eq!(broker.heard(), [Request::Handled(1)]);
 }
 
 #[test]
