@@ -44,6 +44,8 @@ pub enum Command {
     Record(Record),
     /// Watch your own processes and files, without root, and print their events as JSON lines
     Monitor(crate::monitor::Options),
+    /// Serve users' monitors without a server, sealing nothing; `run --monitors` does both
+    Broker(crate::broker::Options),
     /// For auditd to start: pass the records on standard input to `run --source plugin`
     Plugin,
     /// Only for `run` to start
@@ -125,6 +127,15 @@ pub struct Run {
     /// Anchor the log in this TPM 2.0, such as /dev/tpmrm0, so that a rollback shows
     #[arg(long, value_name = "PATH")]
     pub tpm: Option<PathBuf>,
+    /// Let users run monitors, through a broker in a process of its own
+    #[arg(long, conflicts_with = "once")]
+    pub monitors: bool,
+    /// Where that broker listens [default: /run/sealtrace/monitor.sock]
+    #[arg(long, value_name = "PATH")]
+    pub monitor_socket: Option<PathBuf>,
+    /// Who may watch what [default: /etc/sealtrace/monitor-policy.toml, if it exists]
+    #[arg(long, value_name = "FILE")]
+    pub monitor_policy: Option<PathBuf>,
     #[command(flatten)]
     pub connection: Connection,
 }

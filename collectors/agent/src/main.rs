@@ -7,6 +7,7 @@
 //! The command line, the configuration file and the state folder are public; the modules are not.
 
 mod arguments;
+mod broker;
 mod capture;
 mod config;
 mod enrol;
@@ -57,6 +58,8 @@ fn execute(arguments: Arguments) -> Result<ExitCode> {
         Command::Run(options) => report(&run::run(&config()?, options.once)?, arguments.json),
         Command::Status => report(&status::Status::read(&config()?)?, arguments.json),
         Command::Templates(command) => report(&templates::execute(&config()?, command)?, arguments.json),
+        Command::Broker(options) if options.status => report(&options.report(config)?, arguments.json),
+        Command::Broker(options) => broker::execute(options, config),
         Command::Plugin => run::plugin(&config()?),
         Command::Core => sealtrace_isolated::serve(),
         Command::ReadRules { user } => kernel::reader::report(user.as_deref()),

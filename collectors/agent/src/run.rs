@@ -10,6 +10,7 @@ use sealtrace_evidence::{Block, Lifecycle};
 use serde::Serialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
+use crate::broker::Keeper;
 use crate::capture::{Capture, Inputs, Quotes};
 use crate::config::Config;
 use crate::enrol;
@@ -49,6 +50,7 @@ pub fn run(config: &Config, once: bool) -> Result<Summary> {
     peers::check_settings(config)?;
     // Left to their defaults, a hang-up and a file size limit would look like `kill -9`.
     let stop = service::on_signals(&[SIGTERM, SIGINT, SIGHUP], &[SIGXFSZ])?;
+    let keeper = config.monitors.then(|| Keeper::start(config)).transpose()?;
     let privileged = Privileged::acquire_and_confine(config)?;
     let (state, _lock, identity) = enrol::open_state(config)?;
     let mut journal = Journal::open(&state, identity.log, config.spool_limits())?;
@@ -58,8 +60,9 @@ pub fn run(config: &Config, once: bool) -> Result<Summary> {
         journal.use_core(core)?;
     }
     let quotes = Quotes::start(config, &state, journal.core())?;
-    let inputs =
+    let mut inputs =
         privileged.open(config, &state, last_block.as_ref().map(positions_in).unwrap_or_default())?;
+    inputs.monitors = keeper.map(|keeper| keeper.listen(&stop)).transpose()?;
 
     let peers = Peers::start(config, &state, &identity, journal.core().filter(|_| !once))?;
     let run = ship::Run { sealed: earlier_blocks, source: config.source.name().into(), once, peers };
@@ -129,14 +132,14 @@ impl Privileged {
         let tpm = self.tpm.map(|access| access.start(state)).transpose()?;
         if let Some(probe) = self.probe {
             let source = Box::new(probe.after(positions.probe.clone()));
-            return Ok(Inputs { source, kernel: None, templates, tpm, positions });
+            return Ok(Inputs { source, kernel: None, templates, tpm, monitors: None, positions });
         }
         let log =
             source::log_path(config, &files, positions.stream.as_ref().filter(|_| positions.file.is_none()))?;
         let source = source::open(config, self.multicast, &log, &files, positions.stream.clone())?;
         let rules = self.rules.filter(|_| config.seals_rules_for(&log));
         let kernel = rules.map(Standby::watch).transpose()?.flatten();
-        Ok(Inputs { source, kernel, templates, tpm, positions })
+        Ok(Inputs { source, kernel, templates, tpm, monitors: None, positions })
     }
 }
 

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use sealtrace_evidence::{Checkpoint, LogId, ServerKey, SignerKind};
 use serde::Serialize;
 
+use crate::broker;
 use crate::config::Config;
 use crate::error::{Result, printable};
 use crate::journal::{SignerChoice, position_in};
@@ -45,6 +46,7 @@ pub struct Status {
     receipt: Option<ReceiptStatus>,
     challenge: Option<ChallengeStatus>,
     peers: Option<Report>,
+    monitors: Option<broker::Report>,
     checkpoint: Option<CheckpointStatus>,
     inconsistent_checkpoint: Option<CheckpointStatus>,
     /// How far this host's clock is ahead of the server's.
@@ -155,6 +157,9 @@ impl Status {
                 .challenge
                 .map(|last| ChallengeStatus { answered: iso_time(last.answered_at), passed: last.passed }),
             peers: Report::read(&state),
+            monitors: broker::Report::read(&config.monitor_socket)
+                .ok()
+                .filter(|it| it.running || config.monitors),
             checkpoint: audit.checkpoint.and_then(checkpoint),
             inconsistent_checkpoint: audit.inconsistent_checkpoint.and_then(checkpoint),
             clock_offset_seconds: delivery.clock_offset_micros.map(|micros| (micros / 1000) as f64 / 1000.0),
@@ -226,7 +231,10 @@ impl fmt::Display for Status {
             (false, _) => "stopped",
         };
         write!(out, "The agent of {} is {doing}.", printable(&self.name))?;
-        for (label, value) in self.rows().into_iter().chain(self.peers.iter().flat_map(Report::rows)) {
+        let (peers, monitors) = (self.peers.iter().flat_map(Report::rows), self.monitors.iter());
+        for (label, value) in
+            self.rows().into_iter().chain(peers).chain(monitors.flat_map(broker::Report::rows))
+        {
             if let Some(value) = value {
                 write!(out, "\n  {label:<14}{}", printable(&value))?;
             }

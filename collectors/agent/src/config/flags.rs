@@ -32,6 +32,9 @@ impl Config {
                 self.peer_listen = run.peer_listen.or(self.peer_listen);
                 self.peer_address = run.peer_address.clone().or(self.peer_address.take());
                 self.tpm = run.tpm.clone().or(self.tpm.take());
+                self.monitors = (self.monitors || run.monitors) && !run.once;
+                self.monitor_socket = run.monitor_socket.as_ref().unwrap_or(&self.monitor_socket).clone();
+                self.monitor_policy = run.monitor_policy.clone().or(self.monitor_policy.take());
                 self.apply_connection(&run.connection);
             }
             _ => {}

@@ -54,6 +54,9 @@ pub struct Config {
     pub tpm: Option<PathBuf>,
     pub tpm_minutes: f64,
     pub tpm_password_file: Option<PathBuf>,
+    pub monitors: bool,
+    pub monitor_socket: PathBuf,
+    pub monitor_policy: Option<PathBuf>,
 }
 
 impl Default for Config {
@@ -85,6 +88,9 @@ impl Default for Config {
             tpm: None,
             tpm_minutes: 10.0,
             tpm_password_file: None,
+            monitors: false,
+            monitor_socket: sealtrace_monitor_client::DEFAULT_SOCKET.into(),
+            monitor_policy: None,
         }
     }
 }
@@ -121,8 +127,9 @@ impl Config {
             &mut config.token_file,
             &mut config.tpm,
             &mut config.tpm_password_file,
+            &mut config.monitor_policy,
         ];
-        let required = [&mut config.state, &mut config.enclave];
+        let required = [&mut config.state, &mut config.enclave, &mut config.monitor_socket];
         for path in optional.into_iter().flatten().chain(required).chain(&mut config.machine_id_files) {
             *path = folder.join(&path);
         }
