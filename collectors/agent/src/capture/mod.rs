@@ -3,6 +3,7 @@
 mod anchoring;
 mod closing;
 mod losses;
+mod monitoring;
 mod pace;
 mod peering;
 mod quoting;
@@ -21,6 +22,7 @@ use sealtrace_evidence::{Flags, Gap, GapCause, Kind, Lifecycle};
 use text::TextLane;
 
 use crate::error::{Error, Result, tell};
+use crate::inlet::Inlet;
 use crate::journal::Journal;
 use crate::kernel::Watch;
 use crate::ship::Link;
@@ -39,6 +41,7 @@ pub struct Inputs {
     pub kernel: Option<Watch>,
     pub templates: templates::Watch,
     pub tpm: Option<tpm::Anchors>,
+    pub monitors: Option<Inlet>,
     /// Those of the last block.
     pub positions: Positions,
 }
@@ -117,6 +120,7 @@ impl<'a> Capture<'a> {
             self.turn()?;
         }
         self.drain()?;
+        self.end_monitors()?;
         self.leave_peers();
         self.take_notices()?;
         self.text.drain(&mut self.journal)?;
@@ -146,6 +150,7 @@ impl<'a> Capture<'a> {
     fn turn(&mut self) -> Result<()> {
         let now = Instant::now();
         let caught_up = self.take_batch(now)?;
+        let has_all_of_monitors = self.take_monitors(now)?;
         if caught_up {
             self.journal.flush()?;
         }
@@ -165,7 +170,7 @@ impl<'a> Capture<'a> {
             self.close(Flags::NONE)?;
         } else if let Some(flags) = due {
             self.close(flags)?;
-        } else if caught_up {
+        } else if caught_up && has_all_of_monitors {
             self.inputs.source.wait(POLL);
             self.look_for_room()?;
         }
@@ -194,6 +199,7 @@ impl<'a> Capture<'a> {
         self.ask_kernel(now)?;
         self.check_files(now)?;
         self.follow_acts()?;
+        self.tend_monitors();
         if !self.once {
             self.journal.spool.renew_reserve();
         }

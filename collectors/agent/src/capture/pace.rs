@@ -45,6 +45,12 @@ impl Pace {
         self.urgent = self.urgent || is_urgent();
     }
 
+    /// As [`Self::record`], for one that is not the source's, and so must not keep a block from being settled.
+    pub fn record_aside(&mut self, now: Instant, is_urgent: bool) {
+        self.opened_at.get_or_insert(now);
+        self.urgent |= is_urgent;
+    }
+
     /// Peers that call at about the same time share a block.
     pub fn call(&mut self) {
         self.called = true;

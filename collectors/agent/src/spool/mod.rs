@@ -151,6 +151,12 @@ impl Spool {
         self.bytes >= self.limit()
     }
 
+    /// Whether the blocks that the server lacks take half of the room.
+    pub fn is_half_unsent(&self, acknowledged: u64) -> bool {
+        let sent = self.segments.partition_point(|segment| segment.first <= acknowledged).saturating_sub(1);
+        self.segments.iter().skip(sent).map(|segment| segment.bytes).sum::<u64>() >= self.limit() / 2
+    }
+
     pub fn is_overfull(&self) -> bool {
         self.bytes >= self.limit().saturating_add(OVERDRAFT_BYTES)
     }

@@ -33,8 +33,15 @@ impl Specification {
 }
 
 impl Rule {
+    fn has_every_file_op(&self) -> bool {
+        OPS[..FILE_OPS].iter().all(|(op, _)| self.ops.iter().any(|own| own == op))
+    }
+
     fn deeds(&self) -> String {
-        if OPS[..FILE_OPS].iter().all(|(op, _)| self.ops.iter().any(|own| own == op)) {
+        if self.ops.is_empty() {
+            // A policy can take all of a rule's operations away.
+            return "nothing of".into();
+        } else if self.has_every_file_op() {
             return "any use of".into();
         }
         let known = |op: &str| OPS.iter().find(|(name, _)| *name == op).map(|(_, words)| *words);
@@ -67,7 +74,8 @@ impl Rule {
 impl fmt::Display for Rule {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.scope.as_deref() == Some("ignore") {
-            return write!(out, "but not {}{}", self.deeds(), self.object());
+            let deeds = if self.has_every_file_op() { String::new() } else { format!(" {}", self.deeds()) };
+            return write!(out, "but not{deeds}{}", self.object());
         }
         write!(out, "{}{}", self.deeds(), self.object())?;
         let ways =
