@@ -23,8 +23,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 #[derive(Default, Serialize)]
 struct News {
     block: u64,
-    /// The agent started here, so all earlier monitors had ended.
-    is_start: bool,
+    /// The agent started here after an unclean stop, which had ended all earlier monitors.
+    is_recovery: bool,
     time: i64,
     unlisted: u64,
     monitors: BTreeMap<String, OfMonitor>,
@@ -38,6 +38,8 @@ struct OfMonitor {
     processes: Option<String>,
     watches: Option<Vec<String>>,
     hits: u64,
+    /// Its record, if there are any.
+    first_hit: u64,
     last_hit: Option<LastHit>,
     #[serde(skip)]
     unworded: Option<(u64, Hit)>,
@@ -80,7 +82,7 @@ impl News {
         let mut news = Self { block: header.number, time: header.time_micros, ..Self::default() };
         for (index, kind, bytes) in block.records() {
             let event = Lifecycle::decode(bytes).ok().filter(|_| kind == Kind::LIFECYCLE);
-            news.is_start |= matches!(event, Some((Lifecycle::START | Lifecycle::RECOVERY, _)));
+            news.is_recovery |= matches!(event, Some((Lifecycle::RECOVERY, _)));
             if let Some(sealed) = Sealed::decode(kind.0, bytes) {
                 news.take(index, sealed);
             }
@@ -103,11 +105,15 @@ impl News {
             processes: None,
             watches: None,
             hits: 0,
+            first_hit: u64::MAX,
             last_hit: None,
             unworded: None,
         });
         match sealed {
-            Sealed::Hit(hit) => (own.hits, own.unworded) = (own.hits + 1, Some((index, hit))),
+            Sealed::Hit(hit) => {
+                (own.hits, own.first_hit) = (own.hits + 1, own.first_hit.min(index));
+                own.unworded = Some((index, hit));
+            }
             Sealed::Report(mut report) => {
                 if let Some(specification) = report.specification.take() {
                     own.watches = Some(specification.phrases());

@@ -28,6 +28,7 @@ FEATURES = [
     "scrub",
     "traces",
     "classified",
+    "monitors",
     "logins",
     "detections",
     "templates",

@@ -1,13 +1,12 @@
 """Alerts on escapes. They are kept apart from tamper alerts, and bear on no verdict."""
 
-import time
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from sealtrace.actor import acting_as, current_actor
-from sealtrace.alerts.wording import bounded, checked_reason
-from sealtrace.classified.repository import IS_OPEN, MAX_ID, alerts, escapes
+from sealtrace.alerts.advisories import MAX_LISTED, Advisories, Wording, check_limit, standing
+from sealtrace.alerts.wording import bounded
+from sealtrace.classified.repository import IS_OPEN, alerts, escapes
 from sealtrace.classified.schemas import (
     Certainty,
     Escape,
@@ -15,18 +14,13 @@ from sealtrace.classified.schemas import (
     EscapeAlertList,
     EscapeKind,
 )
-from sealtrace.clock import iso_millisecond, iso_second
-from sealtrace.delivery import outbox
-from sealtrace.delivery.schemas import Event, Notice
-from sealtrace.errors import BadInput, Conflict, NotFound
 from sealtrace.folder import DataFolder
 from sealtrace.index.boots import iso_millis
-from sealtrace.ledger import service as ledger
 from sealtrace.text import display
 
-MAX_LISTED = 1000
 LISTED_ESCAPES = 20
 
+_ADVISORIES = Advisories("escape", alerts, "classified alerts", counter="escapes")
 _TITLES: dict[EscapeKind, str] = {
     "remote": "Classified data reached a remote peer",
     "local": "Classified data reached a local socket",
@@ -56,7 +50,6 @@ class NewEscape(NamedTuple):
     certainty: Certainty
 
 
-@acting_as("server")
 def raise_alert(
     connection: sa.Connection,
     classification: int,
@@ -66,32 +59,27 @@ def raise_alert(
     found: list[NewEscape],
 ) -> None:
     """The escapes join the open alert of their classification, host and kind, or open one."""
-    now, message = time.time(), _sentence(label, kind, found[0])
-    place = {"classification": classification, "host": host}
-    joined = alerts.update().filter_by(**place, kind=kind).where(IS_OPEN)
-    joined = joined.values(escapes=alerts.c.escapes + len(found), last_seen=now)
-    event: Event = "repeated"
-    if not (row := connection.execute(joined.returning(alerts)).first()):
-        new = {"label": label, "kind": kind, "message": message, "escapes": len(found)}
-        insert = alerts.insert().values(**place, **new, first_seen=now, last_seen=now)
-        row, event = connection.execute(insert.returning(alerts)).one(), "raised"
-        ledger.record(connection, "escape.raise", escape_alert=row.id, label=label, host=host)
-    connection.execute(escapes.insert(), [it._asdict() | place | {"alert": row.id} for it in found])
-    notice = Notice(
-        subject=f"escape/{row.id}",
-        event=event,
-        verdict="warning",
-        kind="escape",
+    message, place = (
+        _sentence(label, kind, found[0]),
+        {"classification": classification, "host": host},
+    )
+    wording = Wording(
         title=_TITLES[kind],
         host=bounded(display(host)),
         log=None,
         message=message,
         facts={"Logged at": iso_millis(found[0].time), **_FACTS},
-        count=row.escapes,
-        time=iso_second(now),
         page=f"/classified/{classification}",
     )
-    outbox.enqueue(connection, notice, now)
+    row = _ADVISORIES.join_or_open(
+        connection,
+        place | {"kind": kind},
+        len(found),
+        wording,
+        if_new={"label": label, "message": message},
+        for_ledger={"label": label, "host": host},
+    )
+    connection.execute(escapes.insert(), [it._asdict() | place | {"alert": row.id} for it in found])
 
 
 def _sentence(label: str, kind: EscapeKind, escape: NewEscape) -> str:
@@ -115,42 +103,19 @@ def list_alerts(
     limit: int = MAX_LISTED,
 ) -> EscapeAlertList:
     """Open ones first, and of those the ones that left the host."""
-    if not 0 <= limit <= MAX_LISTED:
-        raise BadInput(f"Give a limit from 0 to {MAX_LISTED:,}.")
+    check_limit(limit)
     own = sa.true() if classification is None else alerts.c.classification == classification
     query = alerts.select().where(own, sa.true() if acknowledged else IS_OPEN)
     query = query.order_by(~IS_OPEN, alerts.c.kind != "remote", alerts.c.last_seen.desc())
-    counting = sa.select(sa.func.count()).select_from(alerts).where(own, IS_OPEN)
     with folder.reading() as connection:
         rows = connection.execute(query.order_by(alerts.c.id).limit(limit)).all()
         found = [_shown(connection, row) for row in rows]
-        return {"alerts": found, "open": connection.execute(counting).scalar_one()}
+        return {"alerts": found, "open": _ADVISORIES.count_open(connection, own)}
 
 
 def acknowledge(folder: DataFolder, numbers: list[int], reason: str) -> EscapeAlertList:
     """All of them, or none. The answer has those that are still open."""
-    reason = checked_reason(reason)
-    if not 1 <= len(numbers) <= MAX_LISTED:
-        raise BadInput(f"Name from 1 to {MAX_LISTED:,} alerts to acknowledge.")
-    change = {"acknowledged_at": time.time(), "acknowledged_by": current_actor(), "note": reason}
-    with folder.transaction() as connection:
-        for number in dict.fromkeys(numbers):
-            query = alerts.select().filter_by(id=number)
-            if not (0 < number <= MAX_ID and (row := connection.execute(query).first())):
-                raise NotFound(
-                    f"There is no escape alert {number}; `sealtrace classified alerts` shows them."
-                )
-            if row.acknowledged_at:
-                raise Conflict(f"Escape alert {number} was acknowledged already; leave it out.")
-            connection.execute(alerts.update().filter_by(id=number).values(change))
-            ledger.record(
-                connection,
-                "escape.acknowledge",
-                escape_alert=number,
-                host=row.host,
-                count=row.escapes,
-                reason=reason,
-            )
+    _ADVISORIES.acknowledge(folder, numbers, reason)
     return list_alerts(folder)
 
 
@@ -176,10 +141,5 @@ def _shown(connection: sa.Connection, row: sa.Row[Any]) -> EscapeAlert:
             )
             for escape in connection.execute(latest.limit(LISTED_ESCAPES))
         ],
-        status="acknowledged" if row.acknowledged_at else "open",
-        first_seen=iso_millisecond(row.first_seen),
-        last_seen=iso_millisecond(row.last_seen),
-        acknowledged_at=iso_millisecond(row.acknowledged_at) if row.acknowledged_at else None,
-        acknowledged_by=row.acknowledged_by,
-        note=row.note,
+        **standing(row),
     )

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from sealtrace.alerts.advisories import MAX_LISTED
 from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanInvestigate, CanReadEvidence
 from sealtrace.classified import alerts, copies, service
@@ -69,7 +70,7 @@ def list_escape_alerts(
     _: CanReadEvidence,
     acknowledged: bool = False,
     classification: Chosen = None,
-    limit: int = alerts.MAX_LISTED,
+    limit: int = MAX_LISTED,
 ) -> EscapeAlertList:
     """Open alerts on escapes; with `acknowledged`, the others too."""
     return alerts.list_alerts(folder, acknowledged, classification, limit)

@@ -55,6 +55,12 @@ COMMANDS = {
     "classified copies": ("classified", "ListCopies", "list the copies, and how each got there"),
     "classified alerts": ("classified", "ListEscapeAlerts", "list the alerts on escaped data"),
     "classified acknowledge": ("classified", "AcknowledgeEscapes", "mark such alerts as seen to"),
+    "monitors list": ("monitors", "ListMonitors", "list the hosts' monitors, with their hits"),
+    "monitors alerts": ("monitors", "ListMonitorAlerts", "list the alerts on their hits"),
+    "monitors acknowledge": ("monitors", "AcknowledgeHits", "mark such alerts as seen to"),
+    "monitors mute": ("monitors", "AddMute", "stop a user's monitors from raising alerts"),
+    "monitors mutes": ("monitors", "ListMutes", "list the users who are muted"),
+    "monitors unmute": ("monitors", "RemoveMute", "end a mute"),
     "sessions list": ("logins", "ListSessions", "list the logins on the hosts"),
     "sessions show": ("logins", "ShowSession", "show a login's commands, through sudo and su"),
     "templates learn": ("templates", "Learn", "learn templates from logs or a host's history"),
@@ -164,6 +170,7 @@ COMMANDS = {
 # The first word of each two-word command.
 GROUPS = {
     "classified": "watch where the data of sensitive files goes",
+    "monitors": "see the monitors that users run on the hosts",
     "sessions": "see who logged in on the hosts, and what they ran",
     "searches": "save searches, and run them",
     "cases": "collect events, graphs and notes, and hold their evidence",

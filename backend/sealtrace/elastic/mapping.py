@@ -8,7 +8,7 @@ from sealtrace.masking.fields import FIELDS as MASKED_FIELDS
 Json = dict[str, Any]
 
 #: Raise this with any change to the documents or the books. An index of another one is rebuilt.
-LAYOUT_VERSION = 2
+LAYOUT_VERSION = 3
 
 #: `name=value` for each value of a field that has no mapping. No name holds a `=`.
 OTHER = "sealtrace.other"

@@ -14,6 +14,7 @@ from sealtrace.evidence.findings import Explainer
 from sealtrace.evidence.models import Accepted, BlockNote, Log
 from sealtrace.evidence.schemas import BlockSpan
 from sealtrace.folder import DataFolder
+from sealtrace.monitors import repository as monitors
 from sealtrace.reduction import acts
 
 #: While several hosts send, commits are this far apart, so that each serves more of them.
@@ -67,6 +68,7 @@ class _Heads:
                 repository.move_heads(connection, pairs, int(time.time()))
                 for move in moves:
                     anchors.queue(connection, move.new.id, move.notes)
+                    monitors.enqueue(connection, move.new.id, move.notes)
         except BaseException as error:
             failure = error
         for move in moves:
@@ -91,6 +93,7 @@ def commit(folder: DataFolder, old: Log, taken: _engine.Taken) -> Accepted:
         with folder.transaction() as connection:
             repository.move_heads(connection, [(old, log)], int(time.time()))
             anchors.queue(connection, log.id, notes)
+            monitors.enqueue(connection, log.id, notes)
             losses = [custody.record_loss(connection, log.id, lost) for lost in trouble["lost"]]
     elif notes:
         folder.shared(_Heads).move(old, log, notes)

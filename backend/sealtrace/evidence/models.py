@@ -79,7 +79,7 @@ class BlockNote(NamedTuple):
     events: int
     #: The kind and bytes of its first 64 gap, lifecycle and rules records of up to 256 KiB,
     #: then of its last 64 acts of reduction, then of its first 256 run statements, quotes, audits
-    #: and anchors.
+    #: and anchors. Last, if it has any record of a monitor, a kind 20 without bytes.
     marks: list[tuple[int, bytes]]
     #: The key that a trusted core countersigned with.
     run_key: bytes | None = None

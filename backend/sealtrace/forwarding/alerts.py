@@ -27,6 +27,8 @@ _MESSAGES = {
     "escape.acknowledge": "An escape of classified data was acknowledged.",
     "deviation.raise": "A task left its templates.",
     "deviation.acknowledge": "A deviation from templates was acknowledged.",
+    "monitor.raise": "A monitor was hit.",
+    "monitor.acknowledge": "The hits of a monitor were acknowledged.",
 }
 
 Hide = Callable[[str], str]

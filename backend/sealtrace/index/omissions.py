@@ -9,7 +9,7 @@ from sealtrace.evidence.wording import counted
 from sealtrace.folder import DataFolder
 from sealtrace.index.database import Cursor
 from sealtrace.index.service import name_logs
-from sealtrace.text import display
+from sealtrace.text import display, lossless
 
 _NAMED_HOSTS = 5
 _SHOWN_CHARACTERS = 100
@@ -42,13 +42,13 @@ def _malformed_records(folder: DataFolder, cursor: Cursor) -> list[str]:
     log = next(log for log in list_logs(folder) if log.number == number)
     message = (
         f"Unparsed, and so missing here: {counted(sum(row[2] for row in rows), 'record')} from the "
-        f"probe on {name_logs(folder, {row[0] for row in rows})}. Upgrade the server if the agent "
-        f"is newer. The first is record {record} of log {log.id[:16]}"
+        f"probe or a monitor on {name_logs(folder, {row[0] for row in rows})}. Upgrade the "
+        f"server if the agent is newer. The first is record {record} of log {log.id[:16]}"
     )
     # It may have been pruned since.
     with suppress(SealtraceError):
         (text,) = _engine.record_texts(folder.evidence_path, log, [record], _SHOWN_CHARACTERS)
-        message += f" ({text.decode()})"
+        message += f" ({display(lossless(text))})"
     return [f"{message}."]
 
 

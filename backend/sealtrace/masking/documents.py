@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sealtrace.masking.fields import ARGUMENTS, FIELDS, LINES, masked_values
-from sealtrace.masking.mask import Mask
+from sealtrace.masking.mask import PLACEHOLDER, Mask
 
 WITHHELD = "[withheld: it may hold a masked secret]"
 
@@ -14,6 +14,10 @@ WITHHELD = "[withheld: it may hold a masked secret]"
 _HARMLESS = re.compile(
     r"(node=\S+ )?type=(SYSCALL|CWD|PATH|SOCKADDR|EOE|BPRM_FCAPS|FD_PAIR|MMAP|OPENAT2"
     r"|SEALTRACE_(THREAD|TASK|OBJECT|CHILD|MATCH)) msg=audit\([^\n]*"
+)
+# As a line, or as a monitor's record that this version cannot read.
+_CAPTURED = re.compile(
+    r'(node=\S+ )?type=SEALTRACE_MONITOR_DATA |\{"version": ?\d+,.*"data": ?"', re.DOTALL
 )
 _HEX = re.compile(r"(?:[0-9A-F]{2}){4,}")
 _ARGUMENT_KEY = re.compile(r' a\d+(?:\[\d+\])?="?|"')
@@ -28,6 +32,9 @@ def masked_document(mask: Mask, encoded: bytes) -> bytes:
     values = [(field, value) for field, holder, key in places for value in _texts(holder[key])]
     shown, original = masked_values(mask, values), document["event"].get("original", [])
     is_same = shown == [value for _, value in values]
+    # What a monitor captured may be a key or a document, which no pattern would find.
+    if "data" in (monitor := document["sealtrace"].get("monitor", {})):
+        monitor["data"], is_same = PLACEHOLDER, False
     # A JSON document may have further fields, which the event does not.
     if is_same and not any(_shows_secret(mask, line) for line in original if "{" in line[:1]):
         return encoded
@@ -53,6 +60,8 @@ def unparsed_line(mask: Mask, line: str) -> str:
 
 
 def _shows_secret(mask: Mask, line: str) -> bool:
+    if _CAPTURED.match(line):
+        return True
     decoded = _HEX.sub(lambda run: bytes.fromhex(run[0]).decode(errors="replace"), line)
     words = _ARGUMENT_KEY.sub(" ", decoded).replace("\0", " ").replace(" , ", " ")
     return bool(mask.spans(line) or mask.spans(" ".join(words.split()), is_cut=True))

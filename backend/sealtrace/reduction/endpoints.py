@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 
+from sealtrace.alerts.advisories import MAX_LISTED
 from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister, CanReadEvidence, CanReadFleet
 from sealtrace.reduction import alerts, deviations, rollouts, savings, sets
@@ -109,7 +110,7 @@ def watch_deviations(folder: Folder, _: CanAdminister, body: WatchRequest) -> Wa
 
 @router.get("/deviations/alerts")
 def list_deviation_alerts(
-    folder: Folder, _: CanReadFleet, acknowledged: bool = False, limit: int = alerts.MAX_LISTED
+    folder: Folder, _: CanReadFleet, acknowledged: bool = False, limit: int = MAX_LISTED
 ) -> DeviationAlertList:
     """Open alerts on deviations; with `acknowledged`, the others too."""
     return alerts.list_alerts(folder, acknowledged, limit)

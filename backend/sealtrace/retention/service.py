@@ -22,6 +22,7 @@ from sealtrace.imports.repository import mark_reported
 from sealtrace.ledger import checkpoints
 from sealtrace.ledger.key import KeyUnusable
 from sealtrace.ledger.service import newest_of, record
+from sealtrace.monitors import repository as monitors
 from sealtrace.progress import Task
 from sealtrace.retention import repository, stretches
 from sealtrace.retention.claims import claimants, claims_on
@@ -167,6 +168,7 @@ def _record(folder: DataFolder, stretch: Stretch, planned: dict[str, Any]) -> No
             hole_sha256=planned["digest"],
         )
         repository.add_span(connection, stretch)
+        monitors.forget_pruned(connection, stretch.log.id, stretch.first, stretch.last)
         # Importing the same files again must not be taken for resuming this import.
         mark_reported(connection, stretch.log.id)
 

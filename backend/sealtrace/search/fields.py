@@ -19,6 +19,10 @@ _TYPES: dict[Scale | None, FieldType] = {
 }
 _OTHER_TYPES: dict[str, FieldType] = {
     "sealtrace.reconstructed": "boolean",
+    **{
+        f"sealtrace.monitor.{name}": "boolean"
+        for name in ("alert", "seal", "enabled", "truncated", "withheld")
+    },
     **dict.fromkeys(("auditd.sequence", "event.duration", "process.thread.id"), "number"),
 }
 

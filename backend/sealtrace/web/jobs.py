@@ -51,6 +51,7 @@ JOBS = [
     Job("detections.engine", "follow", 0.1),
     Job("reduction.grouping", "follow", 2),
     Job("classified.watch", "follow", 2),
+    Job("monitors.following", "follow", 1),
     Job("retention.service", "prune_when_due", 600),
     Job("index.service", "forget_pruned", 60),
     Job("index.service", "prepare_for_pruning", 60),

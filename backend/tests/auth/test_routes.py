@@ -42,6 +42,7 @@ TABLE = [
         GET cases, GET cases/{}, GET cases/{}/timeline, GET cases/{}/activity,
         GET cases/{}/evidence, GET cases/{}/export, GET saved-searches, GET exhibits,
         GET classified, GET classified/copies, GET classified/alerts, GET sessions, GET sessions/{},
+        GET monitors, GET monitors/alerts, GET monitors/mutes,
         GET stamps, POST stamps, GET stamps/{}/file, GET keys, GET keys/export,
         GET attestation/hosts, GET attestation/hosts/{}, GET attestation/policy,
         GET holds, GET settings
@@ -60,7 +61,7 @@ TABLE = [
         POST cases/{}/notes, PATCH cases/{}/notes/{}, DELETE cases/{}/notes/{},
         POST exhibits, POST exhibits/preview,
         POST classified, PUT classified/{}, DELETE classified/{},
-        POST classified/alerts/acknowledge,
+        POST classified/alerts/acknowledge, POST monitors/alerts/acknowledge,
         POST saved-searches, PATCH saved-searches/{}, DELETE saved-searches/{}
         """,
     ),
@@ -78,7 +79,7 @@ TABLE = [
         PATCH audits/settings, POST audits/recover,
         POST alerts/acknowledge, POST deviations/alerts/acknowledge, PUT deviations/watch,
         POST reduction/sets, POST reduction/sets/{}/review, POST reduction/rollouts,
-        POST maintenance, POST maintenance/{}/end,
+        POST maintenance, POST maintenance/{}/end, POST monitors/mutes, DELETE monitors/mutes/{},
         GET channels, POST channels, PATCH channels/{}, DELETE channels/{}, POST channels/{}/test,
         GET feeds, POST feeds/tokens, POST feeds/certificates, POST feeds/{}/revoke,
         GET feeds/{}/unparsed, GET forwarding, POST forwarding, PATCH forwarding/{},

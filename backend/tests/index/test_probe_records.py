@@ -94,5 +94,5 @@ def test_malformed_records_and_false_definitions_are_reported(folder):
     assert answer["count"] == len(find(folder)) == 2
     unexpanded, malformed = answer["warnings"]
     assert "1 template match of plc" in unexpanded
-    assert "1 record from the probe on plc" in malformed
+    assert "1 record from the probe or a monitor on plc" in malformed
     assert "binary record of kind 12: FF" in malformed

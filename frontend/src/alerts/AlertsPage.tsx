@@ -3,6 +3,7 @@ import { getAlerts } from "../api/alerts";
 import type { Alert } from "../api/types";
 import { useLive, valueOf } from "../api/useLive";
 import { EscapeAlertsHint } from "../classified/alerting";
+import { MonitorAlertsHint } from "../monitors/alerting";
 import { DeviationAlertsHint } from "../reduction/alerting";
 import { Link } from "../routing/Link";
 import { alertLink } from "../routing/links";
@@ -59,6 +60,7 @@ export function AlertsPage() {
       {list && <Warnings {...list} />}
       <DeviationAlertsHint />
       <EscapeAlertsHint />
+      <MonitorAlertsHint />
       <section className="card">
         <div className="toolbar row">
           <Segmented

@@ -1805,6 +1805,110 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/monitors": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Monitors
+         * @description Each host's monitors, sealed or not, with their owners and counts.
+         */
+        get: operations["list_monitors"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/monitors/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Monitor Alerts
+         * @description Open alerts on monitors' hits; with `acknowledged`, the others too.
+         */
+        get: operations["list_monitor_alerts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/monitors/alerts/acknowledge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Acknowledge Monitor Alerts
+         * @description Acknowledge open alerts on monitors' hits for one reason: all of them, or none.
+         */
+        post: operations["acknowledge_monitor_alerts"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/monitors/mutes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Mutes
+         * @description The users whose monitors raise no alerts.
+         */
+        get: operations["list_mutes"];
+        put?: never;
+        /**
+         * Add Mute
+         * @description Stop a user's monitors from raising alerts. Their hits are still sealed.
+         */
+        post: operations["add_mute"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/monitors/mutes/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Remove Mute
+         * @description Let those monitors raise alerts again, from their next hit on.
+         */
+        delete: operations["remove_mute"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions": {
         parameters: {
             query?: never;
@@ -6497,6 +6601,172 @@ export interface components {
             default_patterns: components["schemas"]["MaskPattern"][];
         };
         /**
+         * Monitor
+         * @description `owner` is a uid, on the kernel's word; `name` is the owner's own choice.
+         *
+         *     The state is `unknown` while the host is not heard from. `dropped` events never reached the
+         *     monitor, and `unsealed` ones did but are not in the log. `query` finds its records.
+         */
+        Monitor: {
+            /** Id */
+            id: string;
+            /** Host */
+            host: string;
+            /** Log */
+            log: string;
+            /** Name */
+            name: string;
+            /** Owner */
+            owner: number;
+            /** Owner Name */
+            owner_name: string | null;
+            /** Pid */
+            pid: number | null;
+            /** Executable */
+            executable: string | null;
+            /** Processes */
+            processes: string | null;
+            /** Watches */
+            watches: string[];
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "running" | "disabled" | "unknown" | "ended";
+            /** Seal */
+            seal: boolean;
+            /** Alert */
+            alert: boolean;
+            /** Muted */
+            muted: boolean;
+            /** Started At */
+            started_at: string | null;
+            /** Ended At */
+            ended_at: string | null;
+            /** Reason */
+            reason: string | null;
+            /** Hits */
+            hits: number;
+            /** Sealed Hits */
+            sealed_hits: number;
+            /** Dropped */
+            dropped: number;
+            /** Unsealed */
+            unsealed: number;
+            /** Last Hit At */
+            last_hit_at: string | null;
+            /** Query */
+            query: string;
+        };
+        /** MonitorAcknowledgement */
+        MonitorAcknowledgement: {
+            /** Alerts */
+            alerts: number[];
+            /** Reason */
+            reason: string;
+        };
+        /**
+         * MonitorAlert
+         * @description `count` hits of one of root's monitors, or of all of one user's, on one host.
+         *
+         *     `owner` is null where it is of several users. `message` and `event` are the latest hit's, and
+         *     `query` finds the hits.
+         */
+        MonitorAlert: {
+            /** Id */
+            id: number;
+            /** Host */
+            host: string;
+            /** Log */
+            log: string;
+            /** Owner */
+            owner: number | null;
+            /** Owner Name */
+            owner_name: string | null;
+            /** Name */
+            name: string | null;
+            /** Message */
+            message: string;
+            /** Event */
+            event: string;
+            /** Query */
+            query: string;
+            /** Count */
+            count: number;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "open" | "acknowledged";
+            /** First Seen */
+            first_seen: string;
+            /** Last Seen */
+            last_seen: string;
+            /** Acknowledged At */
+            acknowledged_at: string | null;
+            /** Acknowledged By */
+            acknowledged_by: string | null;
+            /** Note */
+            note: string | null;
+        };
+        /**
+         * MonitorAlertList
+         * @description Open ones first, and of those root's.
+         */
+        MonitorAlertList: {
+            /** Alerts */
+            alerts: components["schemas"]["MonitorAlert"][];
+            /** Open */
+            open: number;
+        };
+        /**
+         * MonitorList
+         * @description By host; then current ones, root's and the newest first. `total` match the filter.
+         */
+        MonitorList: {
+            /** Monitors */
+            monitors: components["schemas"]["Monitor"][];
+            /** Total */
+            total: number;
+            totals: components["schemas"]["MonitorTotals"];
+            /** Unlisted */
+            unlisted: components["schemas"]["UnlistedMonitors"][];
+        };
+        /**
+         * MonitorTotals
+         * @description Of all hosts' monitors that have not ended, whatever the filter.
+         */
+        MonitorTotals: {
+            /** Monitors */
+            monitors: number;
+            /** Hosts */
+            hosts: number;
+            /** Of Users */
+            of_users: number;
+            /** Losing */
+            losing: number;
+        };
+        /** Mute */
+        Mute: {
+            /** Id */
+            id: number;
+            /** Host */
+            host: string | null;
+            /** Owner */
+            owner: number | null;
+            /** Reason */
+            reason: string;
+            /** Created At */
+            created_at: string;
+            /** Created By */
+            created_by: string;
+        };
+        /** MuteList */
+        MuteList: {
+            /** Mutes */
+            mutes: components["schemas"]["Mute"][];
+        };
+        /**
          * NetworkCost
          * @description For one host. `overhead` is all but the replicated blocks, as a share of the raw log.
          */
@@ -6614,6 +6884,18 @@ export interface components {
             description?: string;
             /** Reason */
             reason?: string;
+        };
+        /**
+         * NewMute
+         * @description Without a `host` it is for every host, and without an `owner` for every user but root.
+         */
+        NewMute: {
+            /** Host */
+            host?: string | null;
+            /** Owner */
+            owner?: number | null;
+            /** Reason */
+            reason: string;
         };
         /** NewNote */
         NewNote: {
@@ -8856,6 +9138,18 @@ export interface components {
              * @default false
              */
             merge: boolean;
+        };
+        /**
+         * UnlistedMonitors
+         * @description Those that came and went too fast to be recorded, or that ended too long ago to be kept.
+         */
+        UnlistedMonitors: {
+            /** Host */
+            host: string;
+            /** Log */
+            log: string;
+            /** Monitors */
+            monitors: number;
         };
         /**
          * UnparsedLine
@@ -12478,6 +12772,204 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["EscapeAlertList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_monitors: {
+        parameters: {
+            query?: {
+                state?: "current" | "losing" | "ended" | "all";
+                host?: string | null;
+                log?: string | null;
+                /** @description A uid, or a user's name. */
+                owner?: string | null;
+                /** @description A part of a host, a name or a rule. */
+                text?: string | null;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MonitorList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_monitor_alerts: {
+        parameters: {
+            query?: {
+                acknowledged?: boolean;
+                log?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MonitorAlertList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    acknowledge_monitor_alerts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MonitorAcknowledgement"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MonitorAlertList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_mutes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MuteList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_mute: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMute"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MuteList"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_mute: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MuteList"];
                 };
             };
             /** @description A refusal or a failure */

@@ -3,7 +3,6 @@ import { useCallback, useState } from "react";
 import { acknowledgeEscapes, getEscapeAlerts } from "../api/classified";
 import type { Schemas } from "../api/types";
 import { useLive, valueOf } from "../api/useLive";
-import { SeenAlerts } from "../reduction/alerting";
 import { Link } from "../routing/Link";
 import { attackLink, classificationLink } from "../routing/links";
 import { amend, useParameters } from "../routing/location";
@@ -12,9 +11,8 @@ import { count, plural, toSecond } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Sentence } from "../text/Sentence";
 import { Ago } from "../text/times";
-import { AskButton } from "../ui/AskButton";
+import { AcknowledgeAdvisories } from "../ui/advisories";
 import { Badge, Notice } from "../ui/feedback";
-import { ReasonField } from "../ui/fields";
 import { Card } from "../ui/layout";
 import { Doubt, ProofLink } from "./evidence";
 import { ESCAPES } from "./model";
@@ -167,18 +165,13 @@ function Escapes({ alert }: { alert: Alert }) {
 function Acknowledge({ alerts, label }: { alerts: Alert[]; label: string }) {
   if (!useCan("investigate")) return null;
   return (
-    <AskButton
+    <AcknowledgeAdvisories
+      ids={alerts.map(({ id }) => id)}
       label={label}
-      look="compact"
-      title={`Acknowledge ${plural(alerts.length, "escape alert")}`}
-      verb="Acknowledge"
-      onSubmit={(typed) =>
-        acknowledgeEscapes({ alerts: typed("ids").split(",").map(Number), reason: typed("reason") })
-      }
+      noun="escape alert"
+      send={acknowledgeEscapes}
     >
-      <p>This says that you have looked into it. A new escape opens a new alert.</p>
-      <SeenAlerts ids={alerts.map(({ id }) => id)} />
-      <ReasonField />
-    </AskButton>
+      A new escape opens a new alert.
+    </AcknowledgeAdvisories>
   );
 }

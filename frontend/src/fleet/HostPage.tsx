@@ -13,6 +13,7 @@ import { PeerAuditsCard } from "../audits/PeerAuditsCard";
 import { useRecovery } from "../audits/recovery";
 import { rangeOfHost } from "../exhibits/choice";
 import { ExhibitButton } from "../exhibits/offers";
+import { MonitorsCard } from "../monitors/MonitorsCard";
 import { ActsCard } from "../reduction/ActsCard";
 import { Link } from "../routing/Link";
 import { hostEventsLink, importLink } from "../routing/links";
@@ -115,6 +116,7 @@ function Contents({ host }: { host: HostDetail }) {
       <div className="columns">
         <div>
           <AlertsCard log={log} />
+          <MonitorsCard log={log} />
           <RunsCard log={log} />
           <ChallengesCard log={log} />
           <PeerAuditsCard log={log} recover={isAdmin && recovery.button} />

@@ -12,9 +12,9 @@ import { count, plural } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Sentence } from "../text/Sentence";
 import { Ago } from "../text/times";
+import { AcknowledgeAdvisories } from "../ui/advisories";
 import { AskButton } from "../ui/AskButton";
 import { Badge, Notice } from "../ui/feedback";
-import { ReasonField } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { Card } from "../ui/layout";
 import { Table } from "../ui/Table";
@@ -24,15 +24,6 @@ const FIRST_ROWS = 8;
 
 const askCount = (signal: AbortSignal) => getDeviationAlerts({ limit: 0 }, signal);
 export const useOpenDeviations = () => valueOf(useLive(askCount, 5))?.open ?? 0;
-
-export function OpenDeviationCount({ open }: { open: number }) {
-  if (open === 0) return null;
-  return (
-    <Badge tone="accent">
-      {count(open)} <span className="visually-hidden">open</span>
-    </Badge>
-  );
-}
 
 export function DeviationAlertsHint() {
   const open = useOpenDeviations();
@@ -121,29 +112,15 @@ export function DeviationAlerts({ alerts, open: openCount = 0 }: AlertsProps) {
 
 function Acknowledge({ ids, label }: { ids: number[]; label: string }) {
   return (
-    <AskButton
+    <AcknowledgeAdvisories
+      ids={ids}
       label={label}
-      look="compact"
-      title={`Acknowledge ${plural(ids.length, "deviation alert")}`}
-      verb="Acknowledge"
-      onSubmit={(typed) =>
-        acknowledgeDeviations({
-          alerts: typed("ids").split(",").map(Number),
-          reason: typed("reason"),
-        })
-      }
+      noun="deviation alert"
+      send={acknowledgeDeviations}
     >
-      <p>This says that you have looked into it. If it happens again, a new alert opens.</p>
-      <SeenAlerts ids={ids} />
-      <ReasonField />
-    </AskButton>
+      If it happens again, a new alert opens.
+    </AcknowledgeAdvisories>
   );
-}
-
-/** Fixed when the dialog opens, so that nothing raised behind it is acknowledged unseen. */
-export function SeenAlerts({ ids }: { ids: number[] }) {
-  const [seen] = useState(ids);
-  return <input type="hidden" name="ids" value={seen.join()} />;
 }
 
 export function ReasonChoices({

@@ -68,6 +68,10 @@ export function deviationLink(id: string): string {
   return `/reduction/deviations/${encodeURIComponent(id)}`;
 }
 
+export function monitorsLink(log: string, state?: string): string {
+  return address("/monitors", { log, state });
+}
+
 export function caseLink(id: number): string {
   return `/cases/${id}`;
 }

@@ -2,10 +2,12 @@ import type { ReactNode } from "react";
 import { OpenCount } from "../alerts/OpenCount";
 import { OpenEscapeCount } from "../classified/alerting";
 import { OpenIncidentCount } from "../detections/Incidents";
-import { OpenDeviationCount, useOpenDeviations } from "../reduction/alerting";
+import { useOpenMonitorAlerts } from "../monitors/alerting";
+import { useOpenDeviations } from "../reduction/alerting";
 import { Link } from "../routing/Link";
 import { usePath } from "../routing/location";
 import { count } from "../text/format";
+import { OpenAdvisories } from "../ui/advisories";
 import { Menu, MenuItem } from "../ui/Menu";
 import { useSections } from "./sections";
 
@@ -20,12 +22,16 @@ export function Navigation() {
   const sections = useSections();
   const current = sections.find(({ to, also }) => here === to || here === also);
   const deviations = useOpenDeviations();
-  const label = deviations ? `More ${count(deviations)} open` : "More";
-  const badge = <OpenDeviationCount open={deviations} />;
-  const counts: typeof COUNTS = { ...COUNTS, "/reduction": badge };
+  const hits = useOpenMonitorAlerts();
+  const label = deviations + hits ? `More ${count(deviations + hits)} open` : "More";
+  const counts: typeof COUNTS = {
+    ...COUNTS,
+    "/reduction": <OpenAdvisories open={deviations} />,
+    "/monitors": <OpenAdvisories open={hits} />,
+  };
   const more = (
     <>
-      More {badge}
+      More <OpenAdvisories open={deviations + hits} />
       <span className="caret" />
     </>
   );

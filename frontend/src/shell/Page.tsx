@@ -18,6 +18,7 @@ import { ImportsPage } from "../imports/ImportsPage";
 import { ReportPage } from "../imports/ReportPage";
 import { LedgerPage } from "../ledger/LedgerPage";
 import { SessionsPage } from "../logins/SessionsPage";
+import { MonitorsPage } from "../monitors/MonitorsPage";
 import { AccountPage } from "../people/AccountPage";
 import { PeoplePage } from "../people/PeoplePage";
 import { DeviationPage } from "../reduction/DeviationPage";
@@ -56,6 +57,7 @@ export function Page({ path }: { path: string }) {
   if (path === "/alerts") return <AlertsPage />;
   if (path === "/ledger") return <Needs permission="read-ledger" page={<LedgerPage />} />;
   if (path === "/settings") return <Needs permission="administer" page={<SettingsPage />} />;
+  if (path === "/monitors") return <MonitorsPage />;
   if (path === "/reduction") return <ReductionPage />;
   const set = /^\/reduction\/sets\/(\d{1,15})$/.exec(path)?.[1];
   if (set) return <SetPage id={Number(set)} />;

@@ -26,6 +26,7 @@ const SECTIONS: Section[] = [
   { to: "/audits", name: "Peer audits", key: "p", isRare: true },
   { to: "/exhibits", name: "Exhibits", key: "h", isRare: true },
   { to: "/imports", name: "Imports", key: "i", isRare: true },
+  { to: "/monitors", name: "Monitors", key: "m", isRare: true },
   { to: "/reduction", name: "Reduction", key: "r", isRare: true },
   { to: "/ledger", name: "Ledger", key: "l", needs: "read-ledger", isRare: true },
   { to: "/settings", name: "Settings", key: "e", needs: "administer", isRare: true },

@@ -25,11 +25,14 @@ NUMBER_SYNTAX = r"-?[0-9]{1,28}(\.[0-9]{1,9})?"
 HEX_SYNTAX = r"[0-9a-fA-F]{1,16}"
 
 #: Made from the evidence when an event is shown.
-UNINDEXED_FIELDS = ("event.original", "message")
+UNINDEXED_FIELDS = ("event.original", "message", "sealtrace.monitor.data")
 
 _SCALES_BY_NAME = {
     Scale.TIME: re.compile(r"@timestamp|event\.(start|end|created|ingested)"),
-    Scale.NUMBER: re.compile(r"event\.sequence|process\.(parent\.)?pid|\w+\.port"),
+    Scale.NUMBER: re.compile(
+        r"event\.sequence|process\.(parent\.)?pid|process\.exit_code|\w+\.port"
+        r"|sealtrace\.monitor\.(rule|size|tid|other_pid|hits|dropped|unsealed|lost|unlisted)"
+    ),
     Scale.HEX: re.compile(r"auditd\.data\.a[0-3]"),
     Scale.ADDRESS: re.compile(r".*\.ip"),
 }

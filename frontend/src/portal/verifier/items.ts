@@ -30,6 +30,8 @@ export const Kind = {
   QUOTE: 17,
   AUDIT: 18,
   ANCHOR: 19,
+  MONITOR: 20,
+  MONITOR_EVENT: 21,
 } as const;
 
 /** A block's disclosures, each named by its place among them, and their proof. */

@@ -165,6 +165,11 @@ export class Json {
     return this.value;
   }
 
+  truth(): boolean {
+    if (typeof this.value !== "boolean") throw this.malformed("is neither true nor false");
+    return this.value;
+  }
+
   /** 32 bytes in hex. */
   id(): string {
     if (!/^[0-9a-f]{64}$/.test(this.text())) throw this.malformed("is not 32 bytes in hex");

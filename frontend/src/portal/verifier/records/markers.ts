@@ -16,6 +16,7 @@ const CAUSES = [
   ["the spool or key file was deleted or replaced under the running agent", "records"],
   ["the agent missed part of the audit stream", "events"],
   ["the spool was full", "events"],
+  ["events of one of root's monitors were not sealed", "events"],
 ];
 const EVENTS = [
   "The agent started",

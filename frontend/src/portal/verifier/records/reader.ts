@@ -16,6 +16,7 @@ import {
   parseTemplate,
   type Template,
 } from "./matches";
+import { decodeMonitor, decodeMonitorEvent } from "./monitors";
 import { orProblem, Postcard, Unreadable } from "./postcard";
 import { readReferent } from "./referents";
 import { lossless, withoutLineEnd } from "./text";
@@ -143,6 +144,10 @@ export function decodeRecord(kind: number, bytes: Uint8Array, referents: () => R
       return decodeAudit(bytes);
     case Kind.ANCHOR:
       return decodeAnchor(bytes);
+    case Kind.MONITOR:
+      return decodeMonitor(bytes);
+    case Kind.MONITOR_EVENT:
+      return decodeMonitorEvent(bytes);
     case Kind.REFERENT: {
       const { key, label, fields } = readReferent(bytes);
       return { text: `${key}: ${label}`, fields };
