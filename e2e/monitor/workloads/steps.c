@@ -1,0 +1,70 @@
+// steps STEP...: takes each step in turn, in one process. A step that needs an argument takes the next word.
+#define _GNU_SOURCE
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/fsuid.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define MUST(call) ({ long result_ = (long)(call); if (result_ < 0) err(1, #call); result_; })
+
+static void *read_file(void *path)
+{
+    char buffer[64];
+    int file = MUST(open(path, O_RDONLY));
+    MUST(read(file, buffer, sizeof buffer));
+    close(file);
+    return NULL;
+}
+
+// The real, effective, saved and file-system user ids, then the group ids, with commas between them.
+static void take_ids(const char *text)
+{
+    int id[8];
+    if (sscanf(text, "%d,%d,%d,%d,%d,%d,%d,%d", id, id + 1, id + 2, id + 3, id + 4, id + 5, id + 6, id + 7) != 8)
+        errx(2, "give eight ids");
+    // So that root's right to set any id outlasts its ids.
+    enum { NO_SETUID_FIXUP = 4 };
+    MUST(prctl(PR_SET_SECUREBITS, NO_SETUID_FIXUP));
+    MUST(setresgid(id[4], id[5], id[6]));
+    setfsgid(id[7]);
+    MUST(setresuid(id[0], id[1], id[2]));
+    setfsuid(id[3]);
+}
+
+int main(int count, char **words)
+{
+    uid_t given_user = geteuid();
+    gid_t given_group = getegid();
+    for (char **word = words + 1; *word; word++) {
+        if (!strcmp(*word, "read")) {
+            read_file(*++word);
+        } else if (!strcmp(*word, "read-in-thread")) {
+            pthread_t thread;
+            pthread_create(&thread, NULL, read_file, *++word);
+            pthread_join(thread, NULL);
+        } else if (!strcmp(*word, "ids")) {
+            take_ids(*++word);
+        } else if (!strcmp(*word, "lower")) {
+            MUST(setegid(getgid()));
+            MUST(seteuid(getuid()));
+        } else if (!strcmp(*word, "raise")) {
+            MUST(seteuid(given_user));
+            MUST(setegid(given_group));
+        } else if (!strcmp(*word, "become")) {
+            int user = atoi(*++word);
+            MUST(setresgid(user, user, user));
+            MUST(setresuid(user, user, user));
+        } else if (!strcmp(*word, "undumpable")) {
+            MUST(prctl(PR_SET_DUMPABLE, 0));
+        } else if (!strcmp(*word, "exec")) {
+            MUST(execvp(word[1], word + 1));
+        } else {
+            errx(2, "there is no step called %s", *word);
+        }
+    }
+}
