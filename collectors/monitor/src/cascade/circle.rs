@@ -53,13 +53,16 @@ impl Member {
 pub fn circle_of(pid: u32, admit: impl Fn(&Status) -> bool) -> Vec<Member> {
     let mut circle = vec![pid];
     let mut readers: Option<Vec<(PathBuf, u32)>> = None;
+    let ancestors = Status::of(pid).map(|status| status.ancestors()).unwrap_or_default();
     let mut next = 0;
     while let Some(&writer) = circle.get(next) {
         next += 1;
         let outputs = ["fd/1", "fd/2"].into_iter().filter_map(|name| process::link(writer, name));
         for output in outputs.filter(|output| is_pipe(output) || output.starts_with("/dev/pts")) {
             for (input, reader) in readers.get_or_insert_with(|| all_readers(&admit)) {
-                if *input == output && !circle.contains(reader) && circle.len() < LARGEST_CIRCLE {
+                // Anyone can make a terminal of the same name, but a real one started the monitor.
+                let is_reader = *input == output && (is_pipe(input) || ancestors.contains(reader));
+                if is_reader && !circle.contains(reader) && circle.len() < LARGEST_CIRCLE {
                     circle.push(*reader);
                 }
             }

@@ -54,7 +54,11 @@ impl<File> Application<File> {
         }
         let circle = circle_of(caller.process.pid, |status| status.may_be_seen_by(caller.uid));
         let is_synchronous = spec.rules.iter().any(|rule| rule.synchronous);
-        let to_follow = if is_synchronous { named(&spec.processes) } else { Vec::new() };
+        let to_follow = if is_synchronous {
+            [named(&spec.processes), matching(&spec.processes, caller.uid, &circle)].concat()
+        } else {
+            Vec::new()
+        };
         Ok(Self { caller, spec, files, circle, to_follow, followed })
     }
 }
@@ -68,6 +72,18 @@ fn rename_programs(condition: &mut Processes, names: &mut impl Iterator<Item = P
         Processes::Not(part) => rename_programs(part, names),
         _ => {}
     }
+}
+
+/// The running processes that meet the condition. None where root watches the whole host, which would send
+/// every fork and signal on it through the broker.
+fn matching(condition: &Processes, owner: u32, circle: &[Member]) -> Vec<u32> {
+    let meets = |pid| Member::find(pid).is_some_and(|member| member.meets(condition));
+    if owner == 0 && meets(1) {
+        return Vec::new();
+    }
+    let is_owners = |pid| Status::of(pid).is_some_and(|status| status.may_be_stopped_by(owner));
+    let is_outside = |pid| circle.iter().all(|member| member.process.pid != pid);
+    process::all().into_iter().filter(|&pid| is_owners(pid) && is_outside(pid) && meets(pid)).collect()
 }
 
 /// The processes that the condition asks for by pid, and those whose descendants it asks for, with these.

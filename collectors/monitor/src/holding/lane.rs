@@ -152,13 +152,18 @@ impl Lane {
                 // At once: a signal that waited here would be lost with the broker.
                 if let Some(Pause::Signal(signal)) = running_or_signalled {
                     thread.pause = None;
+                    // A tracee is woken even by a signal that it ignores.
+                    ptrace::hide_interruption(tid);
                     ptrace::go_on(tid, signal);
                 }
                 return;
             }
         };
+        // It may have become another user's since it was claimed.
+        let status = Status::of(tid).unwrap_or_default();
+        thread.holders.retain(|claim| status.may_be_stopped_by(claim.owner));
+        thread.followers.retain(|claim| status.may_be_stopped_by(claim.owner));
         if thread.is_taking_over {
-            let status = Status::of(tid).unwrap_or_default();
             if pause == Pause::Trap && status.thread_awaits(libc::SIGSTOP) {
                 // It comes back with that signal before it runs an instruction.
                 thread.pause = None;
