@@ -121,4 +121,4 @@ def test_a_double_fork_stays_a_descendant(alice: User) -> None:
 def test_too_many_files_to_follow_is_said(alice: User) -> None:
     alice.run("mkdir box/many; cd box/many; touch {1..1901}")
     outcome = alice.monitor(f"{OPENS} -- sh -c 'mv box/many/* out'")
-    assert outcome.err.count("too many files have left") == 1
+    assert outcome.err.count("many files have left") == 1

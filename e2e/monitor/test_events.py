@@ -20,7 +20,7 @@ def test_each_operation_on_a_file_is_told_once(alice: User) -> None:
         cd box
         echo one >a; : >>a; truncate -s 2 a; chmod 640 a; chgrp alice a; touch -c a
         mkdir d; ln a d/b; ln -s a s; mv a c; rm d/b; rmdir d; mkfifo f; {file_acts} mknod m
-        ./run
+        ./run; {file_acts} attribute m
         ! rm /etc/passwd 2>/dev/null </dev/null
     """
     seen = alice.watch("--file box --file /etc/passwd --on metadata,directory,execute", script)
@@ -28,8 +28,9 @@ def test_each_operation_on_a_file_is_told_once(alice: User) -> None:
         *("create box/a", "chmod box/a", "chown box/a", "set-times box/a", "mkdir box/d"),
         *("link box/a box/d/b", "symlink box/s", "rename box/a box/c", "delete box/d/b"),
         *("rmdir box/d", "create box/f", "create box/m", "execute box/run", "map box/run"),
+        *("set-attribute box/m", "set-attribute box/m"),
     ]
-    assert seen[1]["mode"] in (0o640, "640", "0640")
+    assert seen[1]["mode"] == 0o640
     device, inode = map(int, alice.run("stat -c '%d %i' box/c").out.split())
     assert (seen[0]["device"], seen[0]["inode"]) == (device, inode)
 

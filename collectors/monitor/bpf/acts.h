@@ -11,6 +11,9 @@ struct act {
     // The file, and the name that a rename or a link gives it. A mount is zero if it is not known.
     struct place place, new_place;
     u64 inode;
+    // A hook that is given an open file has these without a helper's help. Otherwise they are zero.
+    u64 mount_root;
+    struct inode_id file;
     struct buffers buffers;
     struct inode_id program;
     // The monitors that may be told although they have just lost sight of the process.
@@ -82,8 +85,17 @@ INLINE struct workspace *begin_act(struct thread *thread, u32 action, u32 ops)
 
 INLINE void set_file(struct workspace *space, struct file *file)
 {
-    space->act.place = (struct place){address_of(file->f_path.mnt), address_of(file->f_path.dentry)};
-    space->act.inode = address_of(AS(file___more, file)->f_inode);
+    struct inode *inode = AS(file___more, file)->f_inode;
+    struct act *act = &space->act;
+    act->place = (struct place){address_of(file->f_path.mnt), address_of(file->f_path.dentry)};
+    act->mount_root = address_of(file->f_path.mnt->mnt_root);
+    act->inode = address_of(inode);
+    act->file = (struct inode_id){inode->i_ino, inode->i_sb->s_dev, AS(inode___more, inode)->i_generation};
+}
+
+INLINE bool knows_id_of(struct act *act, u64 inode)
+{
+    return inode == act->inode && act->file.number;
 }
 
 INLINE void set_size(struct workspace *space, u64 size)

@@ -30,10 +30,8 @@ GLOBAL int may_have_data(u32 slot)
     return thread && thread->lineage[bounded(slot, MONITORS - 1)] & 1;
 }
 
-GLOBAL int describe_process(struct workspace *space, u32 verdict)
+INLINE void describe_process(struct workspace *space, u32 verdict)
 {
-    if (!space)
-        return 0;
     struct task_struct *task = bpf_get_current_task_btf();
     struct hit *hit = &space->hit;
     *hit = (struct hit){MESSAGE_HIT, space->slot, space->serial, task->pid, task->tgid, verdict};
@@ -43,9 +41,8 @@ GLOBAL int describe_process(struct workspace *space, u32 verdict)
     read_ids(own_cred(task), hit->ids);
     if (verdict & WANT_TIME)
         hit->time = bpf_ktime_get_boot_ns();
-    if (verdict & WANT_COMMAND)
-        bpf_get_current_comm(hit->command, sizeof hit->command);
-    return 0;
+    hit->command[0] = ((u64 *)task->comm)[0];
+    hit->command[1] = ((u64 *)task->comm)[1];
 }
 
 GLOBAL int describe_object(struct workspace *space, u32 verdict)
@@ -55,7 +52,7 @@ GLOBAL int describe_object(struct workspace *space, u32 verdict)
     struct act *act = &space->act;
     space->used = 0;
     if (verdict & WANT_INODE && act->inode) {
-        space->hit.file = id_of(act->inode);
+        space->hit.file = knows_id_of(act, act->inode) ? act->file : id_of(act->inode);
         space->hit.flags |= HAS_FILE;
     }
     if (verdict & WANT_PATH && act->place.dentry)

@@ -50,7 +50,7 @@ GLOBAL int add_path(struct workspace *space, u64 mount, u64 dentry, u32 is_new)
     if (!space)
         return 0;
     space->path_start = space->used;
-    start_at(&space->at, mount ?: home_of(filesystem_of(dentry)), dentry, 0);
+    start_at(space, mount ?: home_of(filesystem_of(dentry)), dentry, 0);
     REPEAT(add_name, MOST_STEPS, space);
     u32 length = space->used - space->path_start, shift = is_new & 1;
     space->hit.lengths[bounded(shift, 1)] = length;

@@ -24,8 +24,9 @@ BEFORE(security_file_open)
         report_open_file(&audience, file, DID_CREATE, BIT(OP_DIRECTORY));
     if (!find_audience(&audience, BIT(OP_OPEN) | BIT(OP_READ) | BIT(OP_WRITE)))
         return 0;
-    _Static_assert(FMODE_READ == BIT(OP_READ) && FMODE_WRITE == BIT(OP_WRITE), "a mode is a set of operations");
-    return report_open_file(&audience, file, DID_OPEN, BIT(OP_OPEN) | (file->f_mode & (FMODE_READ | FMODE_WRITE)));
+    _Static_assert(FMODE_READ == BIT(OP_READ) && FMODE_WRITE == BIT(OP_WRITE), "modes are operations");
+    u32 ops = BIT(OP_OPEN) | (file->f_mode & (FMODE_READ | FMODE_WRITE));
+    return report_open_file(&audience, file, DID_OPEN, ops);
 }
 
 // Every way of moving data passes here: sendfile, splice, copy_file_range, clones, AIO and io_uring too.

@@ -27,10 +27,13 @@ GLOBAL int consult(struct workspace *space, u64 inode)
 {
     if (!space || !inode)
         return 0;
-    u8 *may_have = filter_for(space->slot, READ(AS(inode, inode), i_ino));
+    struct file_key key = {space->act.file, space->slot, space->serial};
+    bool is_known = knows_id_of(&space->act, inode);
+    u8 *may_have = filter_for(space->slot, is_known ? key.inode.number : READ(AS(inode, inode), i_ino));
     if (!may_have || !*may_have)
         return 0;
-    struct file_key key = {id_of(inode), space->slot, space->serial};
+    if (!is_known)
+        key.inode = id_of(inode);
     struct file_rules *rules = bpf_map_lookup_elem(&files, &key);
     if (!rules)
         return 0;
@@ -70,12 +73,12 @@ GLOBAL int walk_up(struct workspace *space, u64 mount, u64 dentry, u32 depth)
     if (!monitor || !space->asked)
         return 0;
     space->undecided = space->asked;
-    start_at(&space->at, mount, dentry, depth);
+    start_at(space, mount, dentry, depth);
     REPEAT(step_up, MOST_STEPS, space);
-    u32 too_deep = space->at.has_arrived ? 0 : space->undecided;
+    // Burying a file must not hide it. But nothing is inherited from a guess, or anyone could fill the table.
+    u32 too_deep = space->at.has_arrived || depth ? 0 : space->undecided;
 #pragma unroll
     for (u32 op = 0; op < FILE_OPS; op++) {
-        // Burying a file must not hide it.
         space->verdicts[op] |= monitor->verdicts[op] & -(too_deep >> op & 1);
         space->asked &= ~((space->verdicts[op] / HIT & 1) << op);
     }

@@ -72,8 +72,10 @@ GLOBAL int follow(struct workspace *space, u32 slot)
                        (!is_folder(act->inode) && READ(AS(inode___more, act->inode), i_nlink) > 1);
     u32 any = 0;
 #pragma unroll
-    for (u32 op = 0; op < FILE_OPS; op++)
-        any |= space->verdicts[op] = verdict_to_keep(space->old_verdicts[op], space->verdicts[op], keeps_a_name);
+    for (u32 op = 0; op < FILE_OPS; op++) {
+        space->verdicts[op] = verdict_to_keep(space->old_verdicts[op], space->verdicts[op], keeps_a_name);
+        any |= space->verdicts[op];
+    }
     if (any)
         keep_verdicts(space);
     return 0;

@@ -4,8 +4,8 @@
 // A hook asks which monitors want its operation of this thread (threads.h), describes the act, and has each
 // of them judge it (files.h, networks.h). A hit goes to the ring if its owner may see it (sight.h, emit.h).
 //
-// Linux 6.1 allows a chain of 8 functions with 512 bytes of stack. It verifies a loop's callback only once, with
-// what it then knows of the stack, so the state of each loop lives behind a pointer, where it knows nothing.
+// Linux 6.1 allows a chain of 8 functions with 512 bytes of stack. It verifies a loop's callback only once,
+// with what it then knows of the stack, so each loop keeps its state behind a pointer.
 #include "file_hooks.h"
 #include "name_hooks.h"
 #include "process_hooks.h"

@@ -10,9 +10,10 @@ INLINE u64 root_of(u64 mount)
     return mount ? (u64)READ(AS(vfsmount, mount), mnt_root) : 0;
 }
 
-INLINE void start_at(struct cursor *at, u64 mount, u64 dentry, u32 depth)
+INLINE void start_at(struct workspace *space, u64 mount, u64 dentry, u32 depth)
 {
-    *at = (struct cursor){mount, root_of(mount), dentry, depth, false};
+    u64 known_root = mount == space->act.place.mount ? space->act.mount_root : 0;
+    space->at = (struct cursor){mount, known_root ?: root_of(mount), dentry, depth, false};
 }
 
 // From a mount's root to the entry that it covers. False at the top.

@@ -112,10 +112,15 @@ BEFORE(security_inode_setattr)
     struct iattr *change = (void *)context[2];
     u32 parts = change->ia_valid;
     struct audience audience;
-    if (!(parts & (MODE | OWNERS | SIZE | TIMES)) || !find_audience(&audience, BIT(OP_WRITE) | BIT(OP_METADATA)))
+    if (!(parts & (MODE | OWNERS | SIZE | TIMES)) ||
+        !find_audience(&audience, BIT(OP_WRITE) | BIT(OP_METADATA)))
         return 0;
-    u32 action = parts & SIZE ? DID_TRUNCATE : parts & OWNERS ? DID_CHOWN : parts & MODE ? DID_CHMOD : DID_SET_TIMES;
-    struct workspace *space = begin_change(audience.thread, action, parts & SIZE ? OP_WRITE : OP_METADATA, context[1]);
+    u32 action = parts & SIZE     ? DID_TRUNCATE
+                 : parts & OWNERS ? DID_CHOWN
+                 : parts & MODE   ? DID_CHMOD
+                                  : DID_SET_TIMES;
+    u32 op = parts & SIZE ? OP_WRITE : OP_METADATA;
+    struct workspace *space = begin_change(audience.thread, action, op, context[1]);
     if (!space)
         return 0;
     if (parts & BY_FILE)

@@ -86,7 +86,7 @@ GLOBAL int sight_of(u32 slot)
     u32 group = cred->gid.val;
     u32 differences = (cred->uid.val ^ owner) | (cred->euid.val ^ owner) | (cred->fsuid.val ^ owner) |
                       (cred->egid.val ^ group) | (cred->fsgid.val ^ group);
-    if (differences || !is_owners_group(slot, group))
+    if (differences || (group != monitor->groups[0] && !is_owners_group(slot, group)))
         return is_contained ? GUARDED : HIDDEN;
     if (!is_contained && has_any(&AS(cred___more, cred)->cap_permitted))
         return has_any(&AS(cred___more, cred)->cap_effective) ? HIDDEN : GUARDED;

@@ -3,13 +3,13 @@
 #pragma once
 #include "networks.h"
 
-INLINE int report_given(u32 action, u32 op, struct socket *socket, u64 address, int length)
+INLINE int report_given(u32 op, struct socket *socket, u64 address, int length)
 {
     u32 family = AS(sock_common, socket->sk)->skc_family;
     struct audience audience;
     if (family == AF_UNIX || !find_audience(&audience, BIT(op)))
         return 0;
-    struct workspace *space = begin_act(audience.thread, action, BIT(op));
+    struct workspace *space = begin_act(audience.thread, op == OP_BIND ? DID_BIND : DID_CONNECT, BIT(op));
     if (!space)
         return 0;
     // To `connect`, AF_UNSPEC means to disconnect.
@@ -20,12 +20,12 @@ INLINE int report_given(u32 action, u32 op, struct socket *socket, u64 address, 
 
 BEFORE(security_socket_connect)
 {
-    return report_given(DID_CONNECT, OP_CONNECT, (void *)context[0], address_of((void *)context[1]), context[2]);
+    return report_given(OP_CONNECT, (void *)context[0], address_of((void *)context[1]), context[2]);
 }
 
 BEFORE(security_socket_bind)
 {
-    return report_given(DID_BIND, OP_BIND, (void *)context[0], address_of((void *)context[1]), context[2]);
+    return report_given(OP_BIND, (void *)context[0], address_of((void *)context[1]), context[2]);
 }
 
 // TCP Fast Open connects without `connect`.
@@ -36,7 +36,7 @@ BEFORE(security_socket_sendmsg)
     struct msghdr *message = (void *)context[1];
     if (!(AS(msghdr___more, message)->msg_flags & MSG_FASTOPEN) || socket->type != SOCK_STREAM)
         return 0;
-    return report_given(DID_CONNECT, OP_CONNECT, socket, address_of(message->msg_name), message->msg_namelen);
+    return report_given(OP_CONNECT, socket, address_of(message->msg_name), message->msg_namelen);
 }
 
 INLINE int report_accepted(u64 *context)

@@ -19,7 +19,7 @@ enum { DID_FORK = 48, DID_EXEC, DID_EXIT, DID_SIGNAL, DID_IDENTITY };
 
 // A verdict is what a rule says of an act: nothing (zero), IGNORE, or HIT with its fields and its delivery.
 // Its upper half is the rule's place.
-enum { WANT_TIME = 1, WANT_IDS = 4, WANT_COMMAND = 8, WANT_INODE = 32, WANT_PATH = 64, WANT_DATA = 128 };
+enum { WANT_TIME = 1, WANT_INODE = 32, WANT_PATH = 64, WANT_DATA = 128 };
 enum { SYNCHRONOUS = 1 << 8, RELIABLE = 1 << 9, HIT = 1 << 14, IGNORE = 1 << 15 };
 
 // Two rules that hit give one event, named for the first, with all that either asks for.
@@ -146,7 +146,7 @@ struct hit {
     u16 flags, lengths[3];
     u64 time;
     u32 ids[8];
-    u8 command[16];
+    u64 command[2];
     struct inode_id program, file;
     struct details details;
 };

@@ -40,7 +40,6 @@ struct msghdr___more { struct iov_iter msg_iter; u32 msg_flags; };
 #define AS(type, pointer) ((struct type *)(pointer))
 #define ENUM_VALUE(type, name) __builtin_preserve_enum_value(*(typeof(enum type) *)name, 1)
 
-HELPER(16, long, bpf_get_current_comm, void *to, u32 size);
 HELPER(117, long, bpf_send_signal_thread, u32 signal);
 HELPER(164, long, bpf_for_each_map_elem, void *map, void *callback, void *context, u64 flags);
 HELPER(184, long, bpf_get_func_ret, void *context, u64 *value);

@@ -1,4 +1,4 @@
-// file_acts HOW FROM [TO]: moves a file's five bytes in one of the ways that Linux has.
+// file_acts HOW FROM [TO]: moves a file's five bytes in one of Linux's ways, or does what no shell tool does.
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #define MUST(call) ({ long result_ = (long)(call); if (result_ < 0) err(1, #call); result_; })
@@ -98,6 +99,9 @@ int main(int count, char **words)
         MUST(renameat2(AT_FDCWD, words[2], AT_FDCWD, words[3], RENAME_EXCHANGE));
     } else if (!strcmp(words[1], "mknod")) {
         MUST(mknod(words[2], S_IFREG | 0600, 0));
+    } else if (!strcmp(words[1], "attribute")) {
+        MUST(setxattr(words[2], "user.note", "x", 1, 0));
+        MUST(removexattr(words[2], "user.note"));
     } else if (!strcmp(words[1], "bury")) {
         // Deeper than a path can be long, and than the kernel's half will climb.
         MUST(chdir(words[2]));

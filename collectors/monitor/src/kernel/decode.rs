@@ -33,7 +33,8 @@ pub fn event(head: &HitHead, tail: &[u8], booted: SystemTime) -> Option<Event> {
     event.file = has(flag::FILE).then(|| file_id(head.file));
     event.path = has(flag::PATH).then(|| path(names, has(flag::PATH_CUT)));
     event.new_path = has(flag::NEW_PATH).then(|| path(new_names, has(flag::NEW_PATH_CUT)));
-    event.size = (has(flag::SIZE) && action != Action::Exec).then_some(head.size);
+    let wants_size = action == Action::Truncate || (picked(Fields::DATA) && action != Action::Exec);
+    event.size = (has(flag::SIZE) && wants_size).then_some(head.size);
     event.data = has(flag::DATA).then(|| data.to_vec());
     event.mode = has(flag::MODE).then_some(head.mode);
     let address = || SocketAddr::new(Ipv6Addr::from(head.address).to_canonical(), head.port);

@@ -26,8 +26,10 @@ impl Needs {
 /// It slows every call on the host, so it is never left attached for a later monitor.
 pub const END_OF_CALL: &str = "on_sys_exit";
 
-/// Functions that some kernels lack, because they do the same work elsewhere or not at all.
-const OPTIONAL: [&str; 7] = [
+/// Functions that some kernels lack. No act goes unseen without them, but for the data of a vectored call.
+const OPTIONAL: [&str; 9] = [
+    "vfs_readv",
+    "vfs_writev",
     "before_security_inode_set_acl",
     "before_security_inode_remove_acl",
     "after_vfs_fileattr_set",
