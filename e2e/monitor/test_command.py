@@ -1,10 +1,12 @@
 """`sealtrace-agent monitor` as a citizen of the shell."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from e2e.monitor.watching import MONITOR, Broker, User, lines
+from e2e.probe.workloads import workload
 
 UNTIL_GO = "until test -e go; do sleep 0.1; done"
 
@@ -49,7 +51,7 @@ def test_the_command_inherits_what_it_would_have_without_the_monitor(alice: User
         "look", "ls /proc/self/fd; grep -E '^(Sig(Blk|Ign)|Trac|NoNew)' /proc/self/status; cat"
     )
     bare, watched = (
-        alice.run(f"echo in | nohup {wrapper} sh look 7<key").out
+        alice.run(f"echo in | env --default-signal=PIPE nohup {wrapper} sh look 7<key").out
         for wrapper in ("", f"{MONITOR} --file key --output events --")
     )
     assert watched == bare
@@ -79,16 +81,14 @@ def test_head_ends_the_watch_but_not_the_command(alice: User) -> None:
 
 
 def test_ctrl_c_reaches_the_command_once_and_its_last_act_is_seen(alice: User) -> None:
+    keyboard = workload("keyboard", Path(__file__).with_name("workloads"))
+    alice.guest.put(keyboard, "/opt/keyboard", 0o755)
     alice.write(
         "work",
-        """$SIG{INT} = sub { $times++ }; open F, ">ready"; sleep 1 until $times;
+        r"""$SIG{INT} = sub { $times++ }; print "Working\n"; sleep 1 until $times;
         select undef, undef, undef, 0.5; open F, "key"; exit 10 + $times""",
     )
-    typed = alice.run(
-        f"""{{ until_true test -e ready; printf '\\3'; until_true test -s events; }} |
-        script -qec 'exec {MONITOR} --file key --output events -- perl work' /dev/null""",
-        check=False,
-    )
+    typed = alice.run(f"/opt/keyboard {MONITOR} --file key --output events -- perl work", False)
     assert typed.code == 11, typed
     assert [event["command"] for event in lines(alice.run("cat events").stdout)] == ["perl"]
 

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
@@ -35,6 +36,10 @@ impl Family {
             // Its lines would break the JSON, or pass for events.
             command.stdout(io::stderr());
         }
+        // Any hook makes this a plain fork. glibc's `posix_spawn` would leave two signals ignored, a telltale.
+        // SAFETY: the hook does nothing.
+        #[allow(unsafe_code)]
+        let _ = unsafe { command.pre_exec(|| Ok(())) };
         let family = Arc::new(Self::default());
         let shared = family.clone();
         spawn("command", move || {

@@ -51,7 +51,7 @@ pub struct Rule {
     pub ops: Ops,
     /// What each event carries.
     pub fields: Fields,
-    /// Each event is delivered at once, and its process waits until the monitor has handled it.
+    /// Each event is delivered at once, and after the call its process waits until it is handled.
     pub synchronous: bool,
     /// When the monitor's buffer is full, events are counted and dropped; no process is held back.
     pub droppable: bool,
