@@ -48,4 +48,5 @@ def test_an_admin_follows_an_alert_to_its_hits(page: Page, tmp_path: Path) -> No
     expect(check(page, made.path, made.extracted.with_name("trust.json"))).to_contain_text(
         "Verified"
     )
-    expect(page.locator("main")).to_contain_text(f"“pgp key” of uid 1000 saw cat read {KEY}")
+    records = page.get_by_role("table", name="Records")
+    expect(records).to_contain_text(f"“pgp key” of uid 1000 saw cat read {KEY}")

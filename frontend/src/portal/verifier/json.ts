@@ -12,8 +12,8 @@ const SPACE = /[ \t\n\r]*/y;
 const SCALAR = /null|true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const HALF_A_PAIR = /\p{Surrogate}/u;
 
-/** `undefined` stands for a value that no listed member can have, such as `true` or `-1.5`. */
-type Value = null | undefined | number | string | Value[] | Map<string, Value>;
+/** `undefined` stands for a value that no listed member can have, such as `-1.5`. */
+type Value = null | undefined | boolean | number | string | Value[] | Map<string, Value>;
 
 /** How many more values may be read. Texts that are held at the same time share one. */
 export class Budget {
@@ -60,6 +60,7 @@ class Parser {
     const scalar = this.match(SCALAR);
     if (scalar === "") throw this.broken();
     if (scalar === "null") return null;
+    if (scalar === "true" || scalar === "false") return scalar === "true";
     return /^\d+$/.test(scalar) && Number.isSafeInteger(+scalar) ? +scalar : undefined;
   }
 
