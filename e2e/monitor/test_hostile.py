@@ -29,7 +29,10 @@ def test_descriptors_on_a_hanging_file_system_stall_only_their_sender(
     broker: Broker, alice: User, bob: User, root: User
 ) -> None:
     install(broker.guest, "rude")
-    root.run("modprobe fuse; touch /mnt/hanging")
+    root.run("""
+        grep -qw fuse /proc/filesystems || insmod /lib/modules/*/kernel/fs/fuse/fuse.ko*
+        mkdir -p /mnt; touch /mnt/hanging
+    """)
     server = root.start("rude /mnt/hanging hang", ready="done")
     try:
         assert len(alice.watch("--file /mnt/hanging --on open", ": </mnt/hanging")) == 1

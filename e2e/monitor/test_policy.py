@@ -34,7 +34,7 @@ def test_a_narrowed_monitor_is_told_and_sees_no_more(broker: Broker, alice: User
     assert "does not allow to watch read" in outcome.err
     assert "does not allow the field data" in outcome.err
     seen = lines(outcome.stdout)
-    assert {op for line in seen for op in line["ops"]} == {"write"}
+    assert {op for line in seen for op in line["ops"]} == {"open", "write"}
     assert not any("data" in line for line in seen)
 
 

@@ -61,6 +61,9 @@ static void hang_for_root(const char *path)
         struct fuse_open_out opened = {0};
         if (request->opcode == FUSE_INIT)
             answer(device, request, 0, &version, sizeof version);
+        // The kernel sends this one in nobody's name, and does not wait for it.
+        else if (request->opcode == FUSE_RELEASE)
+            answer(device, request, 0, NULL, 0);
         else if (request->uid == 0)
             fprintf(stderr, "hangs on %d\n", request->opcode);
         else if (request->opcode == FUSE_GETATTR)
