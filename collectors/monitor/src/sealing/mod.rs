@@ -55,6 +55,8 @@ pub struct Sealing {
     for_hits: Budget,
     for_reports: Budget,
     users: Users,
+    /// Nothing comes after the last reports, so they need no budget.
+    is_closing: bool,
 }
 
 struct Tracked {
@@ -79,7 +81,7 @@ impl Sealing {
         let (monitors, untold, users) = Default::default();
         let (for_hits, for_reports) = (Budget::new(&budget::HITS), Budget::new(&budget::REPORTS));
         let epoch = records::micros(SystemTime::now());
-        Self { outlet, epoch, monitors, untold, unlisted: 0, for_hits, for_reports, users }
+        Self { outlet, epoch, monitors, untold, unlisted: 0, for_hits, for_reports, users, is_closing: false }
     }
 
     /// For every monitor, sealed or not. The paths in `spec` must be the kernel's, not the client's.
@@ -106,7 +108,7 @@ impl Sealing {
         let (tag, now) = (&tracked.report.monitor, Instant::now());
         let is_sent = self.outlet.as_ref().is_some_and(|outlet| {
             let may_send = tracked.specified_at.is_some()
-                && outlet.has_room(tag.owner)
+                && outlet.has_room_for_hit(tag.owner)
                 && self.for_hits.allows(tag.owner, now);
             may_send && {
                 let bytes = outlet.send(&Sealed::Hit(records::hit(tag, event, &self.users)));
@@ -168,8 +170,8 @@ impl Sealing {
         let Some(outlet) = &self.outlet else { return true };
         let (owner, is_first) = (tracked.report.monitor.owner, tracked.specified_at.is_none());
         let has_ended = tracked.report.state == State::Ended;
-        let is_paid_for = has_ended && !is_first;
-        if !(is_paid_for || outlet.has_room(owner) && self.for_reports.allows(owner, now)) {
+        let is_paid_for = has_ended && (!is_first || self.is_closing);
+        if !(is_paid_for || outlet.has_room_for_report(owner) && self.for_reports.allows(owner, now)) {
             return false;
         }
         let mut report = Report { unlisted: std::mem::take(&mut self.unlisted), ..tracked.report.clone() };
@@ -198,8 +200,7 @@ impl Tracked {
 
 impl Drop for Sealing {
     fn drop(&mut self) {
-        // Nothing comes after these, so they need no budget.
-        self.for_reports = Budget::new(&budget::REPORTS);
+        self.is_closing = true;
         while let Some(&number) = self.monitors.keys().next() {
             self.ended(number, "the broker stopped");
         }

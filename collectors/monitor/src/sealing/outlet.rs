@@ -11,6 +11,8 @@ use sealtrace_events::monitor::Sealed;
 /// While the agent reads nothing, other users fill only a part of the queue, and leave the rest to root.
 const ROOM_FOR_USERS: usize = 4 << 20;
 const ROOM_FOR_ROOT: usize = 32 << 20;
+/// Beyond those, so that hits cannot crowd out the report that counts their loss.
+const ROOM_FOR_REPORTS: usize = 2 << 20;
 const LAST_FLUSH: Duration = Duration::from_secs(1);
 
 pub struct Outlet {
@@ -41,8 +43,12 @@ impl Outlet {
         Self { lines: Some(lines), queued_bytes, written }
     }
 
-    pub fn has_room(&self, owner: u32) -> bool {
-        self.queued_bytes.load(Ordering::Relaxed) < if owner == 0 { ROOM_FOR_ROOT } else { ROOM_FOR_USERS }
+    pub fn has_room_for_hit(&self, owner: u32) -> bool {
+        self.queued_bytes.load(Ordering::Relaxed) < room_for(owner)
+    }
+
+    pub fn has_room_for_report(&self, owner: u32) -> bool {
+        self.queued_bytes.load(Ordering::Relaxed) < room_for(owner) + ROOM_FOR_REPORTS
     }
 
     /// Returns the record's length.
@@ -53,6 +59,10 @@ impl Outlet {
         self.lines.as_ref().and_then(|lines| lines.send(line).ok());
         bytes.len()
     }
+}
+
+fn room_for(owner: u32) -> usize {
+    if owner == 0 { ROOM_FOR_ROOT } else { ROOM_FOR_USERS }
 }
 
 impl Drop for Outlet {

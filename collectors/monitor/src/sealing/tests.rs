@@ -62,7 +62,7 @@ fn a_flood_by_many_users_is_counted_and_costs_root_nothing() {
     let of = |uid| hits.iter().filter(|hit| hit.monitor.owner == uid).count() as u64;
     let ends: Vec<_> = reports.iter().filter(|report| report.state == State::Ended).collect();
     ends.iter().for_each(|end| assert_eq!(of(end.monitor.owner) + end.unsealed, 8000));
-    assert_eq!(ends.len() as u64 + reports.iter().map(|report| report.unlisted).sum::<u64>(), 11);
+    assert_eq!(ends.len(), 11);
     assert_eq!(of(0), 8000);
     assert!(of(1000) < 8000 && of(1001) > 0 && hits.len() < 8000 + 40_000, "{}", hits.len());
 }
