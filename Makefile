@@ -17,7 +17,7 @@ TEST_PROFILE := $(if $(wildcard .venv/.release),release,debug)
 
 # musl, unlike glibc, resolves host names without loading anything, and its licence allows this.
 STATIC_TARGET := $(shell uname -m)-unknown-linux-musl
-SUITES := browser, differential, elastic, enclave, fleet, probe or packaging
+SUITES := browser, differential, elastic, enclave, fleet, probe, vm or packaging
 # For stages that each keep only one core busy.
 TWO_AT_ONCE = $(MAKE) --jobs=2 --output-sync=line --no-print-directory
 # Otherwise cargo would look for make's job server, and warn at each step.
@@ -50,7 +50,7 @@ test: browser-tools go-tools guest-tools probe-tools tpm-tools elastic-server ##
 	+$(TWO_AT_ONCE) test-rust lint-python lint-web test-web $(WEB_APP) guest-image lint-rust
 	$(BIN)/pytest --numprocesses auto
 	+SEALTRACE_SMOKE=1 $(TWO_AT_ONCE) e2e-browser e2e-fleet e2e-probe e2e-enclave e2e-elastic \
-		e2e-differential
+		e2e-vm e2e-differential
 
 # The whole workspace has the features of `programs`, so no dependency is compiled again.
 test-rust: programs-$(TEST_PROFILE)
@@ -82,7 +82,7 @@ format: $(VENV) $(NODE_MODULES) rust-tools ## format all code
 	npm --prefix frontend run format
 	cargo fmt --all
 
-e2e: e2e-$(SUITE) ## one whole-system suite: SUITE=browser, differential, elastic, enclave, fleet, probe or packaging
+e2e: e2e-$(SUITE) ## one whole-system suite: SUITE=browser, differential, elastic, enclave, fleet, probe, vm or packaging
 
 e2e-browser: browser-tools $(WEB_APP) programs-$(TEST_PROFILE)
 	$(BIN)/pytest e2e/browser
@@ -103,6 +103,9 @@ e2e-fleet: guest-tools tpm-tools guest-image programs-$(TEST_PROFILE)
 
 e2e-probe: guest-tools probe-tools guest-image programs-$(TEST_PROFILE)
 	$(BIN)/pytest e2e/probe
+
+e2e-vm: guest-tools guest-image programs-$(TEST_PROFILE)
+	$(BIN)/pytest e2e/vm
 
 e2e-packaging: wheel
 	$(call need,git,git)
