@@ -1,0 +1,4 @@
+//! Traces a QEMU guest from outside it. Private to Sealtrace.
+
+pub mod kernel;
+pub mod memory;
