@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use sealtrace_events::Event;
 use sealtrace_events::ecs::{Derived, Parent};
-use sealtrace_events::probe::{TASK, Thread};
+use sealtrace_events::probe::{OBSERVER, TASK, Thread};
 use serde::{Deserialize, Serialize};
 
 use crate::calls::Step;
@@ -61,6 +61,8 @@ pub struct Probed {
     pub thread: Thread,
     /// The tick of the call's entry.
     pub entered: i64,
+    /// A guest's tracer saw it. That log has each fork that matters, and its silences are no steps of a clock.
+    pub is_outside: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -90,6 +92,9 @@ pub struct Builder {
     pub(crate) probed: Option<Probed>,
     #[serde(skip)]
     pub(crate) facts: Facts,
+    /// The current event's flows, while [`Self::follow`] wants them.
+    #[serde(skip)]
+    pub(crate) own_flows: Option<Vec<Edge>>,
 }
 
 impl Builder {
@@ -120,6 +125,7 @@ impl Builder {
             clock: Clock::default(),
             probed: None,
             facts,
+            own_flows: None,
         }
     }
 
@@ -138,7 +144,14 @@ impl Builder {
         let tick = ran.map_or(event.stamp.millis * TICKS_PER_MILLI, |ran| ran.exited);
         self.move_to(Moment { tick: tick.max(self.now.tick + 1), millis: event.stamp.millis });
         self.serial = event.stamp.serial;
-        self.probed = thread.zip(ran).map(|(thread, ran)| Probed { thread, entered: ran.entered });
+        let observer = (thread.is_some() || event.call.is_none()).then(|| event.record(OBSERVER)).flatten();
+        let is_outside = observer.is_some();
+        self.probed =
+            thread.zip(ran).map(|(thread, ran)| Probed { thread, entered: ran.entered, is_outside });
+        if let Some(observer) = observer {
+            self.coverage = Coverage { outside: true, ..self.coverage.with_all_calls() };
+            self.coverage.changes_only |= observer.value("logged").is_some_and(|it| it.bytes == b"changes");
+        }
         let task = thread.and_then(|_| event.record(TASK));
         let namespace = |key| task.and_then(|task| task.value(key)?.decimal()).unwrap_or(0);
         (self.files.namespace, self.listeners.namespace) = (namespace("mnt_ns"), namespace("net_ns"));
@@ -161,7 +174,9 @@ impl Builder {
         let known_edges = self.facts.edges.len();
         let touched = match event.call.and_then(|call| Some((call, call.pid?))) {
             Some((call, pid)) => Step::run(self, event, call, pid),
-            None => Step::snapshot(self, event).unwrap_or_else(|| self.apply_message(event)),
+            None => Step::snapshot(self, event)
+                .or_else(|| self.apply_note(event))
+                .unwrap_or_else(|| self.apply_message(event)),
         };
         for edge in &self.facts.edges[known_edges..] {
             self.merger.note(edge.source, edge.target, edge.end.tick);
@@ -259,7 +274,10 @@ impl Builder {
     /// The earliest that the current call can have begun, given its caller's previous event.
     pub(crate) fn call_began(&self, caller: &Process) -> Moment {
         let previous = caller.last;
-        if let Some(Probed { thread, entered }) = self.probed {
+        if let Some(Probed { thread, entered, is_outside }) = self.probed {
+            if is_outside {
+                return self.entry();
+            }
             let bound = if caller.last_thread == Some(thread.tid) { previous.tick.min(entered) } else { 0 };
             return Moment { tick: self.clock.before_leap(entered).max(bound), ..self.now };
         }

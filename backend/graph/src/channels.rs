@@ -48,6 +48,12 @@ pub struct Channels {
     unaccepted: VecDeque<(Arc<str>, NodeId)>,
 }
 
+impl Channels {
+    pub fn node_of(&mut self, inode: u64) -> Option<NodeId> {
+        self.sockets.get(&inode).map(|end| end.socket.node)
+    }
+}
+
 impl Builder {
     fn channel_id(&mut self, kind: &str, inode: u64) -> NodeId {
         let boot = self.channels.boot.unwrap_or_else(|| self.new_id("boot"));

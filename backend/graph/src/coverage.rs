@@ -15,6 +15,10 @@ pub struct Coverage {
     pub network: bool,
     /// A ring was set up, whose reads and writes are not system calls.
     pub io_uring: bool,
+    /// It is a guest's, and was made from outside it.
+    pub outside: bool,
+    /// Some of it holds only the calls that changed what holds classified data.
+    pub changes_only: bool,
 }
 
 impl Coverage {

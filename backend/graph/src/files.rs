@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use sealtrace_events::PathItem;
+use sealtrace_events::probe::{Device, Object};
 use serde::{Deserialize, Serialize};
 
 use crate::facts::{End, Facts, Moment, Name, Node, NodeId, NodeKind};
@@ -25,6 +26,14 @@ impl Inode {
     pub fn of(item: &PathItem<'_>) -> Option<Self> {
         Some(Self { device: item.device?, number: item.inode? })
     }
+
+    pub fn of_object(object: &Object) -> Self {
+        Self { device: device_number(object.device), number: object.inode }
+    }
+}
+
+pub fn device_number(device: Device) -> u64 {
+    u64::from(device.major) << 32 | u64::from(device.minor)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,6 +106,10 @@ impl File {
         self.names.last()
     }
 
+    pub fn names(&self) -> &[Arc<str>] {
+        &self.names
+    }
+
     fn announce(&self, at: Moment, facts: &mut Facts) {
         let variety = match self.current.file_type {
             FileType::Regular => None,
@@ -130,6 +143,16 @@ impl Files {
         self.by_inode.get(&inode).map(|file| file.current)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &File> {
+        self.by_inode.values()
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(Inode) -> bool) {
+        self.by_inode.retain(|&inode, _| is_kept(inode));
+        self.by_path.retain(|(_, inode)| self.by_inode.contains_key(inode));
+        self.deleted.retain(|inode| self.by_inode.contains_key(inode));
+    }
+
     /// The file that has this name for the caller, if only one does.
     pub fn at_path(&self, path: &str) -> Option<Inode> {
         let mut named = self.named_from(path.into()).take_while(|(name, _)| **name == *path);
@@ -138,7 +161,9 @@ impl Files {
 
     /// The caller's names, in order, that start with `prefix`.
     fn named_from(&self, prefix: Arc<str>) -> impl Iterator<Item = &(Arc<str>, Inode)> {
-        let is_visible = |file: &File| file.namespaces.contains(&self.namespace);
+        // A guest tracer's note names a file in no namespace.
+        let is_visible =
+            |file: &File| file.namespaces.is_empty() || file.namespaces.contains(&self.namespace);
         (self.by_path.range((prefix.clone(), Inode { device: 0, number: 0 })..))
             .take_while(move |(path, _)| path.starts_with(&*prefix))
             .filter(move |(_, inode)| self.namespace == 0 || self.by_inode.get(inode).is_some_and(is_visible))

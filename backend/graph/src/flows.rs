@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::descriptors::{Descriptor, Direction, Target};
 use crate::facts::{Action, Edge, Moment, NodeId};
-use crate::files::Files;
+use crate::files::{FileRef, Files};
 
 /// Bounds what a long line of shells hands down to each child.
 const MOST_UNNUMBERED: usize = 256;
@@ -68,6 +68,14 @@ impl Flows {
 
     pub fn map(&mut self, target: &Target, writable: bool, since: Moment) {
         self.begin(Holder::Mapping(target.node(Direction::In)), target, true, writable, since, since.tick);
+    }
+
+    /// Each with whether the process may write to it.
+    pub fn mapped_files(&self) -> impl Iterator<Item = (FileRef, bool)> {
+        self.open.iter().filter_map(|open| match open {
+            (Holder::Mapping(_), Flow { target: Target::File(file), writes, .. }) => Some((*file, *writes)),
+            _ => None,
+        })
     }
 
     fn begin(

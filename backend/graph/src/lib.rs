@@ -15,9 +15,11 @@ mod edges;
 mod facts;
 mod files;
 mod flows;
+mod following;
 mod lineage;
 mod listeners;
 mod matches;
+mod notes;
 mod process;
 mod recent;
 #[cfg(test)]
@@ -26,4 +28,6 @@ mod tests;
 pub use builder::{Builder, Touched};
 pub use coverage::Coverage;
 pub use facts::{Action, Edge, End, Facts, Moment, Name, Node, NodeId, NodeKind};
+pub use following::{KnownFile, Mapping};
 pub use matches::MatchSpan;
+pub use recent::Recent;

@@ -53,7 +53,7 @@ impl Builder {
                     known.image = Some(Image::of(event, call));
                     self.facts.nodes.push(known.to_node());
                 }
-                if let Some(parent) = self.parent_of(pid, call) {
+                if let Some(parent) = self.unlogged_parent(pid, call) {
                     self.link_by_ppid(parent, &known);
                 }
                 known
@@ -115,7 +115,7 @@ impl Builder {
             return child;
         }
         let (node, now) = (self.new_id("process"), self.now);
-        let parent = self.parent_of(pid, call);
+        let parent = self.unlogged_parent(pid, call);
         let mut child = match parent.map(|ppid| &self.processes[&ppid]) {
             Some(parent) => Process::new(
                 pid,
@@ -161,6 +161,11 @@ impl Builder {
             .or_else(|| self.nursery.iter().rposition(is_orphan))
             .or_else(|| self.nursery.iter().position(is_in_namespace))?;
         self.nursery.remove(at)
+    }
+
+    /// A guest's tracer leaves out only the forks that passed nothing on, so none is made up for it.
+    fn unlogged_parent(&mut self, pid: u32, call: &Call<'_>) -> Option<u32> {
+        if self.probed.is_some_and(|probed| probed.is_outside) { None } else { self.parent_of(pid, call) }
     }
 
     /// The caller's parent, which is in the process table afterwards, if only as a pid.

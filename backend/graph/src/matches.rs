@@ -153,6 +153,9 @@ impl Builder {
 
     /// Adds a flow that the current call shows, or that the current step stands for.
     pub(crate) fn add_flow(&mut self, edge: Edge, fed_unseen: bool) {
+        if let Some(own) = &mut self.own_flows {
+            own.push(edge);
+        }
         let Some(OpenMatch { flows, count, .. }) = &mut self.matches.beginning else {
             return self.merger.add(edge, fed_unseen, &mut self.facts.edges);
         };

@@ -39,4 +39,4 @@ pub use indexer::{Changes, Indexer, Output, Reach};
 pub use records::Records;
 
 /// Raise this with any change to the rows or to the saved state. An index of another version is rebuilt.
-pub const INDEX_VERSION: u32 = 4;
+pub const INDEX_VERSION: u32 = 5;

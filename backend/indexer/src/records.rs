@@ -89,7 +89,7 @@ impl<'a> Records<'a> {
 
 impl Sealed<'_> {
     pub fn is_binary(&self) -> bool {
-        (kind::REFERENT..=kind::MATCH).contains(&self.kind.0)
+        (kind::REFERENT..=kind::MATCH).contains(&self.kind.0) || self.kind.0 == kind::GUEST
     }
 
     pub fn text(&self) -> Vec<u8> {

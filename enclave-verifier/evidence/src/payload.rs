@@ -20,6 +20,8 @@ impl GapCause {
     pub const STREAM_MISSED: Self = Self(6);
     /// As `SPOOL_FULL`, but of the probe, where one record can stand for many events.
     pub const PROBE_SPOOL_FULL: Self = Self(7);
+    pub const GUEST_UNWATCHED: Self = Self(9);
+    pub const GUEST_UNREAD: Self = Self(10);
 
     pub fn describe(self) -> &'static str {
         match self {
@@ -29,6 +31,8 @@ impl GapCause {
             Self::SOURCE_LOST => "the source was cut or replaced before all of it was read",
             Self::STATE_ALTERED => "the agent's spool or key file was deleted or replaced while it ran",
             Self::STREAM_MISSED => "the agent missed part of the audit stream",
+            Self::GUEST_UNWATCHED => "no tracer was watching the guest",
+            Self::GUEST_UNREAD => "the tracer could not read all of the guest",
             _ => "the cause is not one that this version knows",
         }
     }

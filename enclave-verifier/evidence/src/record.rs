@@ -59,6 +59,8 @@ impl Kind {
     pub const AUDIT: Self = Self(18);
     /// A TPM's word on its counter and on the log's head.
     pub const ANCHOR: Self = Self(19);
+    /// What a guest's tracer says besides the calls.
+    pub const GUEST: Self = Self(22);
 }
 
 pub fn table_entry(kind: Kind, length: u32) -> [u8; TABLE_ENTRY_LEN] {

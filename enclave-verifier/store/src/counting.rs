@@ -18,7 +18,7 @@ fn in_probe_records(block: &Block) -> u64 {
     let records = || block.records().map(|(index, kind, bytes)| (index, kind.0, bytes));
     let mut decoder = None;
     let events = records().filter_map(|(_, kind, bytes)| match kind {
-        kind::CALL | kind::SNAPSHOT => Some(1),
+        kind::CALL | kind::SNAPSHOT | kind::GUEST => Some(1),
         kind::MATCH => {
             Some(decoder.get_or_insert_with(|| Decoder::of(records())).entry(kind, bytes)?.0.events())
         }

@@ -198,6 +198,7 @@ pub fn read_thread(bytes: &[u8]) -> Result<(Task, u64)> {
         gids,
         namespaces,
         cgroup_id,
+        observer: None,
         executable: Vec::new(),
         name: reader.string(16)?,
         terminal: reader.string(32)?,

@@ -3,8 +3,9 @@
 use sealtrace_events::probe::{self, Decoder};
 use sealtrace_evidence::{Block, Gap, Kind, Lifecycle};
 
-/// A `REFERENT` that describes a thread begins with this.
-const TASK_VARIANT: u8 = 1;
+/// A `REFERENT` that describes a thread begins with one of these.
+const TASK: u8 = 1;
+const GUEST_TASK: u8 = 3;
 
 /// The probe's entries are audit lines. Of other binary records, only the words in them can be read.
 pub fn readable(kind: Kind, bytes: &[u8], decoder: &Decoder) -> Vec<u8> {
@@ -24,7 +25,8 @@ pub fn readable(kind: Kind, bytes: &[u8], decoder: &Decoder) -> Vec<u8> {
 
 /// The record with the command line of an entry's thread.
 pub fn task_of(block: &Block, kind: Kind, bytes: &[u8], decoder: &Decoder) -> Option<u64> {
-    let is_task = |&index: &u64| matches!(block.record(index), Some((Kind::REFERENT, [TASK_VARIANT, ..])));
+    let is_task =
+        |&index: &u64| matches!(block.record(index), Some((Kind::REFERENT, [TASK | GUEST_TASK, ..])));
     probe::is_entry(kind.0).then(|| decoder.referents(kind.0, bytes))?.into_iter().find(is_task)
 }
 

@@ -1,6 +1,6 @@
 //! The probe's events. They name the kernel object behind each descriptor, which overrules the table.
 
-use sealtrace_events::probe::{self, Device, Object};
+use sealtrace_events::probe::{self, Object};
 use sealtrace_events::text::lossless;
 use sealtrace_events::{Call, Event, NameType, PathItem, Record, SocketAddress};
 
@@ -12,7 +12,7 @@ use crate::builder::{Builder, TICKS_PER_MILLI, Touched};
 use crate::channels::Role;
 use crate::descriptors::{Descriptor, Direction, Target};
 use crate::facts::{Action, Edge, Moment, Node};
-use crate::files::{File, FileType, Inode};
+use crate::files::{File, FileType, Inode, device_number};
 use crate::process::container_of;
 
 const S_IFMT: u32 = 0o170000;
@@ -89,7 +89,13 @@ impl<'s, 'e> Step<'s, 'e> {
             "memfd_create" => {
                 let (number, object) = made?;
                 let (id, now) = (self.graph.new_id("memory"), self.graph.now);
-                self.graph.files.create(id, inode_of(object), FileType::Regular, now, &mut self.graph.facts);
+                self.graph.files.create(
+                    id,
+                    Inode::of_object(object),
+                    FileType::Regular,
+                    now,
+                    &mut self.graph.facts,
+                );
                 self.bind_and_mention(*number, object, Role::Used)
             }
             "socket" | "bind" | "listen" => {
@@ -196,7 +202,7 @@ impl<'s, 'e> Step<'s, 'e> {
         }
         let file_type =
             FileType::of_mode(Some(object.mode & S_IFMT), Some(device_number(object.special_device)));
-        let inode = inode_of(object);
+        let inode = Inode::of_object(object);
         let file = match self.graph.files.at_inode(inode) {
             Some(known) if known.file_type == file_type => known,
             Some(_) => self.new_file(inode, file_type),
@@ -218,14 +224,6 @@ impl<'s, 'e> Step<'s, 'e> {
         }
         self.graph.files.at_path(&lossless(item.name.as_deref()?))
     }
-}
-
-fn inode_of(object: &Object) -> Inode {
-    Inode { device: device_number(object.device), number: object.inode }
-}
-
-fn device_number(device: Device) -> u64 {
-    u64::from(device.major) << 32 | u64::from(device.minor)
 }
 
 fn is_pipe(object: &Object) -> bool {

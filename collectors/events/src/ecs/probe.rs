@@ -10,7 +10,8 @@ use crate::{Event, Record, SocketAddress, vocabulary};
 /// Whether [`emit`] reads it. An event is never about such a record.
 #[inline]
 pub(super) fn is_addition(record: &Record<'_>) -> bool {
-    record.kind.starts_with(b"SEALTRACE_") && !(record.is(probe::PROCESS) || record.is(reduced::MATCH))
+    record.kind.starts_with(b"SEALTRACE_")
+        && !(record.is(probe::PROCESS) || record.is(probe::GUEST) || record.is(reduced::MATCH))
 }
 
 /// The part of an addition that its fields depend on.
@@ -39,6 +40,10 @@ pub(super) fn emit(record: &Record<'_>, arch: Option<u32>, sink: &mut Sink<'_>) 
         for (key, field) in [("pid", "sealtrace.child.pid"), ("tid", "sealtrace.child.tid")] {
             emit_number(record, key, field, sink);
         }
+    } else if record.is(probe::OBSERVER) {
+        let hypervisor = record.value("hypervisor").and_then(|name| name.string());
+        sink.text("sealtrace.observed_from", &lossless(hypervisor.as_deref().unwrap_or(b"unknown")));
+        sink.optional("sealtrace.logged", record.value("logged").map(|it| lossless(it.bytes)).as_deref());
     } else if record.is(probe::INCOMPLETE) {
         let what = record.value("what").and_then(|what| what.string());
         sink.optional("sealtrace.incomplete", what.as_deref().map(lossless).as_deref());

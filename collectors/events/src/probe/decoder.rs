@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::de::DeserializeOwned;
 
+use super::guest::Note;
 use super::model::{Binding, Detail, Entry, Match, Object, Snapshot, SystemCall, Task, Wait};
 use super::wire::{self, Base, LONGEST_REFERENT, MOST_REFERENCES, Place, Reference, Referent, kind};
 use crate::line::Stamp;
@@ -13,7 +14,7 @@ use crate::reduced::{Definition, MOST_INSTANCES, TemplateId};
 
 /// Whether a record of this kind is an event or a match, and not merely something that those refer to.
 pub fn is_entry(kind: u16) -> bool {
-    matches!(kind, kind::CALL | kind::SNAPSHOT | kind::MATCH)
+    matches!(kind, kind::CALL | kind::SNAPSHOT | kind::MATCH | kind::GUEST)
 }
 
 /// Each thing is kept with the index of the record that defines it.
@@ -49,6 +50,10 @@ impl Decoder {
                 Referent::Base(base) => _ = self.base.get_or_insert((index, base)),
                 Referent::Task(number, task) => {
                     self.tasks.entry(number).or_insert((index, Arc::new(task.into_owned())));
+                }
+                Referent::GuestTask(number, task, observer) => {
+                    let task = Task { observer: Some(Arc::new(observer.into_owned())), ..task.into_owned() };
+                    self.tasks.entry(number).or_insert((index, Arc::new(task)));
                 }
                 Referent::Object(number, object) => {
                     self.objects.entry(number).or_insert((index, Arc::new(object.into_owned())));
@@ -95,6 +100,7 @@ impl Reading<'_> {
             kind::CALL => Entry::Call(self.call(whole(body)?, began, ended)?),
             kind::SNAPSHOT => Entry::Snapshot(self.snapshot(whole(body)?, began)?),
             kind::MATCH => Entry::Match(self.matched(whole(body)?, began, ended)?),
+            kind::GUEST => Entry::Note(Box::new(self.note(whole(body)?, began)?)),
             _ => return None,
         };
         Some((entry, base.serial.wrapping_add(place.serial)))
@@ -176,6 +182,12 @@ impl Reading<'_> {
             ended,
             descriptors: self.bindings(&matched.descriptors)?,
         })
+    }
+
+    fn note(&self, note: wire::Note<'_>, time: i64) -> Option<Note> {
+        let task = note.task.map_or(Some(None), |task| self.task(task).map(Some))?;
+        let (observer, fact) = (Arc::new(note.observer.into_owned()), note.fact.into_owned());
+        (fact.items() <= MOST_REFERENCES).then_some(Note { time, observer, task, fact })
     }
 
     fn bindings(&self, descriptors: &[(i32, Reference)]) -> Option<Vec<Binding>> {

@@ -86,6 +86,14 @@ impl Encoder {
                 };
                 self.put(kind::MATCH, &(place(matched.ended), body), out);
             }
+            Entry::Note(note) => {
+                let body = wire::Note {
+                    task: note.task.as_ref().map(|task| self.task(task, out)),
+                    observer: Cow::Borrowed(&note.observer),
+                    fact: Cow::Borrowed(&note.fact),
+                };
+                self.put(kind::GUEST, &(place(note.time), body), out);
+            }
         }
         self.bindings = bindings;
     }
@@ -126,7 +134,13 @@ impl Encoder {
     fn task(&mut self, task: &Arc<Task>, out: &mut impl FnMut(u16, &[u8])) -> Reference {
         let (reference, is_new) = refer(&mut self.tasks, task);
         if is_new {
-            self.put(kind::REFERENT, &Referent::Task(reference, Cow::Borrowed(task)), out);
+            let referent = match &task.observer {
+                Some(observer) => {
+                    Referent::GuestTask(reference, Cow::Borrowed(task), Cow::Borrowed(observer))
+                }
+                None => Referent::Task(reference, Cow::Borrowed(task)),
+            };
+            self.put(kind::REFERENT, &referent, out);
         }
         reference
     }

@@ -1,5 +1,7 @@
 //! Entries as audit lines: the kernel's own records where it has one, and ours for the rest.
 
+mod notes;
+
 use std::collections::HashSet;
 use std::fmt::Arguments;
 use std::io::Write;
@@ -25,11 +27,20 @@ pub fn lines(entry: &Entry, serial: u32) -> Vec<OwnedLine> {
 pub fn lines_defining(entry: &Entry, serial: u32, defined: &mut HashSet<TemplateId>) -> Vec<OwnedLine> {
     let mut records = Records { list: Vec::with_capacity(6), paths: 0, defined };
     let task = match entry {
-        Entry::Call(call) => records.call(call),
-        Entry::Snapshot(process) => records.snapshot(process),
-        Entry::Match(matched) => records.matched(matched),
+        Entry::Call(call) => Some(records.call(call)),
+        Entry::Snapshot(process) => Some(records.snapshot(process)),
+        Entry::Match(matched) => Some(records.matched(matched)),
+        Entry::Note(note) => {
+            records.note(note);
+            note.task.as_deref()
+        }
     };
-    records.add("PROCTITLE").string("proctitle=", &task.title);
+    if let Some(task) = task {
+        if let Some(observer) = task.observer.as_ref().filter(|_| !matches!(entry, Entry::Note(_))) {
+            records.observer(observer);
+        }
+        records.add("PROCTITLE").string("proctitle=", &task.title);
+    }
     let stamp = entry.stamp(serial);
     records.list.into_iter().map(|record| OwnedLine { node: None, stamp, record }).collect()
 }

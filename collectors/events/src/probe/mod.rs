@@ -3,6 +3,7 @@
 mod containers;
 mod decoder;
 mod encoder;
+mod guest;
 mod lines;
 mod model;
 #[cfg(test)]
@@ -13,6 +14,7 @@ mod wire;
 pub use containers::{Container, container};
 pub use decoder::{Decoder, is_entry};
 pub use encoder::Encoder;
+pub use guest::{Fact, Note, Observer, SocketRole};
 pub use lines::{lines, lines_defining};
 pub use model::{
     Binding, Detail, Device, Entry, Match, Namespaces, Object, Snapshot, Socket, SystemCall, Task, UNSET,
@@ -28,5 +30,8 @@ pub const OBJECT: &str = "SEALTRACE_OBJECT";
 pub const CHILD: &str = "SEALTRACE_CHILD";
 pub const INCOMPLETE: &str = "SEALTRACE_INCOMPLETE";
 pub const PROCESS: &str = "SEALTRACE_PROCESS";
+pub const OBSERVER: &str = "SEALTRACE_OBSERVER";
+pub const GUEST: &str = "SEALTRACE_GUEST";
+pub const LISTED: &str = "SEALTRACE_LISTED";
 
 const NANOS_PER_MILLI: i64 = 1_000_000;

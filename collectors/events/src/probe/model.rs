@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::guest::{Note, Observer};
 use crate::line::Stamp;
 use crate::paths::NameType;
 use crate::reduced::{Definition, Reason};
@@ -16,6 +17,7 @@ pub enum Entry {
     Call(SystemCall),
     Snapshot(Snapshot),
     Match(Match),
+    Note(Box<Note>),
 }
 
 impl Entry {
@@ -25,6 +27,7 @@ impl Entry {
             Self::Call(call) => call.entered,
             Self::Snapshot(snapshot) => snapshot.taken,
             Self::Match(matched) => matched.began,
+            Self::Note(note) => note.time,
         }
     }
 
@@ -66,6 +69,9 @@ pub struct Task {
     pub namespaces: Namespaces,
     /// That of its UTS namespace.
     pub host_name: Vec<u8>,
+    /// Set for a guest's thread that was seen from outside. It is sealed beside the other fields.
+    #[serde(skip)]
+    pub observer: Option<Arc<Observer>>,
 }
 
 /// Inode numbers, as in `/proc/PID/ns`; 0 where one is not known.

@@ -199,6 +199,7 @@ fn lines_hold_what_the_entry_held_whatever_its_bytes() {
                     assert_eq!((read.template, read.count), (matched.template.id, matched.count));
                     assert_eq!(objects, matched.descriptors);
                 }
+                Entry::Note(_) => unreachable!("the probe makes no notes"),
             }
         });
     }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::guest::{Fact, Observer};
 use super::model::{Object, Task};
 use crate::paths::NameType;
 use crate::reduced::{Reason, TemplateId};
@@ -18,6 +19,7 @@ pub mod kind {
     pub const SNAPSHOT: u16 = 13;
     pub const TEMPLATE: u16 = 14;
     pub const MATCH: u16 = 15;
+    pub const GUEST: u16 = 22;
 }
 
 /// With [`LONGEST_REFERENT`], this bounds the text that one small record can stand for.
@@ -32,6 +34,7 @@ pub enum Referent<'a> {
     Base(Base),
     Task(Reference, Cow<'a, Task>),
     Object(Reference, Cow<'a, Object>),
+    GuestTask(Reference, Cow<'a, Task>, Cow<'a, Observer>),
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -88,6 +91,13 @@ pub struct Snapshot<'a> {
     pub program: Option<Reference>,
     pub descriptors: Vec<(i32, Reference, u32)>,
     pub mappings: Vec<(Reference, bool)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Note<'a> {
+    pub task: Option<Reference>,
+    pub observer: Cow<'a, Observer>,
+    pub fact: Cow<'a, Fact>,
 }
 
 #[derive(Serialize, Deserialize)]

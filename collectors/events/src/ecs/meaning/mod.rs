@@ -82,7 +82,7 @@ fn variant<'e>(entries: &'e Entries<'_>) -> Option<&'e str> {
             }
         }
         "CONFIG_CHANGE" if entries.list.iter().any(|entry| entry.key.starts_with("audit_")) => Some("set"),
-        "CONFIG_CHANGE" | "BPF" => entries.get("op"),
+        "CONFIG_CHANGE" | "BPF" | "SEALTRACE_GUEST" => entries.get("op"),
         "MAC_STATUS" => entries.get("enforcing"),
         "ANOM_PROMISCUOUS" => entries.get("prom"),
         _ => None,

@@ -49,9 +49,7 @@ fn every_record_type_has_a_meaning_and_every_meaning_a_type() {
     for name in (1000..3000).filter_map(record_type_name) {
         assert_ne!(RECORDS.contains_key(name), has(DETAILS, name), "{name}");
     }
-    for name in
-        RECORDS.keys().filter(|name| !["*", crate::probe::PROCESS, crate::reduced::MATCH].contains(name))
-    {
+    for name in RECORDS.keys().filter(|name| **name != "*" && !name.starts_with("SEALTRACE_")) {
         assert!(record_type_number(name.split('/').next().unwrap()).is_some(), "{name}");
     }
 }
