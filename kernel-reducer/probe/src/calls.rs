@@ -59,13 +59,22 @@ pub fn logged() -> Vec<&'static str> {
 
 fn plan_at(index: u16) -> Plan {
     if let Some(operation) = index.checked_sub(SOCKET_CALLS) {
-        let known = SOCKET_OPERATIONS.get(usize::from(operation)).and_then(|name| socket_plan(name));
-        return known.unwrap_or(Plan::of(Kind::Plain));
+        return socket_operation(operation.into()).1;
     }
-    match name(index).unwrap_or_default() {
+    plan_named(name(index).unwrap_or_default(), index >= COMPAT_CALLS)
+}
+
+/// The call that `socketcall` stands for, given its first argument.
+pub fn socket_operation(number: usize) -> (&'static str, Plan) {
+    let name = SOCKET_OPERATIONS.get(number).copied().unwrap_or_default();
+    (name, socket_plan(name).unwrap_or(Plan::of(Kind::Plain)))
+}
+
+pub fn plan_named(name: &str, is_compat: bool) -> Plan {
+    match name {
         "futex" | "futex_time64" => Plan::of(Kind::Futex),
         name if is_wait(name) => Plan::of(Kind::Wait),
-        "mmap" if index >= COMPAT_CALLS => Plan::of(Kind::OldMap).descriptor(4, Read),
+        "mmap" if is_compat => Plan::of(Kind::OldMap).descriptor(4, Read),
         name => [transfer_plan, socket_plan, descriptor_plan, name_plan, process_plan]
             .iter()
             .find_map(|plan| plan(name))

@@ -6,7 +6,7 @@ use crate::calls::{self, PLANS};
 use crate::decoder::{Defined, Objects};
 use crate::error::{Error, Result};
 use crate::messages::{CallHead, Part, Reader, split_arguments};
-use crate::names::{self, Operand};
+use crate::names::{self, Naming, Operand};
 use crate::swaps::Swaps;
 
 /// In the order of `enum incomplete`.
@@ -113,7 +113,13 @@ impl<'a> Details<'a> {
             incomplete(self.call, "descriptor");
         }
         if self.operands.iter().any(Option::is_some) {
-            names::add_paths(self.call, head, &self.operands, &self.programs);
+            let naming = Naming {
+                roles: PLANS[usize::from(head.index)].roles,
+                succeeded: head.result >= 0,
+                created: head.has(CallHead::CREATED),
+                exchanged: head.has(CallHead::EXCHANGED),
+            };
+            names::add_paths(self.call, naming, &self.operands, &self.programs);
         }
         if self.made.is_empty() {
             return;

@@ -23,3 +23,12 @@ pub use error::{Error, Result};
 pub use options::{Coverage, Options, Scope};
 pub use probe::{Item, Probe};
 pub use urgency::is_urgent_call;
+
+/// For the tracer of guests, whose entries must be the same as the probe's.
+pub mod shared {
+    pub use crate::calls::{X32_BIT, plan_named, socket_operation};
+    pub use crate::decoder::Defined;
+    pub use crate::details::incomplete;
+    pub use crate::names::{Naming, Operand, add_paths};
+    pub use crate::plan::{Kind, MAKES, MANY, Plan, Role, Use};
+}

@@ -5,11 +5,18 @@ use std::sync::Arc;
 use sealtrace_events::NameType;
 use sealtrace_events::probe::{Detail, Object, SystemCall};
 
-use crate::calls::PLANS;
 use crate::decoder::Defined;
 use crate::details::incomplete;
-use crate::messages::CallHead;
 use crate::plan::Role;
+
+/// What a call has done with its names.
+#[derive(Clone, Copy)]
+pub struct Naming {
+    pub roles: [Role; 2],
+    pub succeeded: bool,
+    pub created: bool,
+    pub exchanged: bool,
+}
 
 #[derive(Default)]
 pub struct Operand<'a> {
@@ -49,14 +56,13 @@ fn present(defined: Option<&Defined>) -> Option<Arc<Object>> {
 
 pub fn add_paths(
     call: &mut SystemCall,
-    head: &CallHead,
+    naming: Naming,
     operands: &[Option<Operand<'_>>; 2],
     programs: &[&Defined],
 ) {
-    let roles = PLANS[usize::from(head.index)].roles;
-    let succeeded = head.result >= 0;
+    let Naming { roles, succeeded, created, exchanged } = naming;
     if let ([_, Role::Replace], [Some(old), Some(new)], true) = (roles, operands, succeeded) {
-        return add_rename(call, head, old, new);
+        return add_rename(call, exchanged, old, new);
     }
     for (role, operand) in roles.into_iter().zip(operands) {
         let Some(operand) = operand else { continue };
@@ -66,7 +72,7 @@ pub fn add_paths(
             _ if !succeeded && object.is_none() => NameType::Unknown,
             Role::Delete if succeeded => NameType::Delete,
             Role::Create if succeeded => NameType::Create,
-            Role::Open if head.has(CallHead::CREATED) => NameType::Create,
+            Role::Open if created => NameType::Create,
             _ => NameType::Normal,
         };
         add_path(call, operand.name(), role, object);
@@ -76,7 +82,7 @@ pub fn add_paths(
     }
 }
 
-fn add_rename(call: &mut SystemCall, head: &CallHead, old: &Operand<'_>, new: &Operand<'_>) {
+fn add_rename(call: &mut SystemCall, exchanged: bool, old: &Operand<'_>, new: &Operand<'_>) {
     let (moved, replaced) = (present(old.found).or_else(|| present(new.after)), present(new.found));
     let identity = |object: &Option<Arc<Object>>| object.as_ref().map(|object| (object.device, object.inode));
     // Between two names of one file, a rename does nothing.
@@ -89,7 +95,7 @@ fn add_rename(call: &mut SystemCall, head: &CallHead, old: &Operand<'_>, new: &O
         add_path(call, new.name(), NameType::Delete, replaced.clone());
     }
     add_path(call, new.name(), NameType::Create, moved);
-    if head.has(CallHead::EXCHANGED) {
+    if exchanged {
         add_path(call, old.name(), NameType::Create, replaced);
     }
 }

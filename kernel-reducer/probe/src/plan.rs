@@ -120,8 +120,28 @@ impl Plan {
 
     /// The numbers of the descriptors that are among these arguments.
     pub fn descriptors(self, args: &[u64]) -> impl Iterator<Item = i32> {
-        let number = |position: u8| Some(*args.get(usize::from(position.checked_sub(1)?))? as i32);
-        self.descriptors.into_iter().filter_map(number)
+        self.descriptors.into_iter().filter_map(|position| Some(argument(args, position)? as i32))
+    }
+
+    pub fn has(self, flag: u8) -> bool {
+        self.flags & flag != 0
+    }
+
+    pub fn writes(self) -> bool {
+        self.uses.contains(&(Use::Write as u8))
+    }
+
+    /// The address of its first or second name.
+    pub fn name_in(self, args: &[u64], slot: usize) -> Option<u64> {
+        argument(args, self.names[slot])
+    }
+
+    pub fn base_in(self, args: &[u64], slot: usize) -> Option<i32> {
+        argument(args, self.bases[slot]).map(|number| number as i32)
+    }
+
+    pub fn subject_in(self, args: &[u64]) -> Option<u64> {
+        argument(args, self.subject)
     }
 
     pub fn to_bytes(self) -> [u8; 16] {
@@ -137,4 +157,8 @@ impl Plan {
         ];
         std::array::from_fn(|index| pairs[index / 2][index % 2])
     }
+}
+
+fn argument(args: &[u64], position: u8) -> Option<u64> {
+    args.get(usize::from(position.checked_sub(1)?)).copied()
 }

@@ -98,6 +98,11 @@ impl Kernel {
         self.symbols.span(name)
     }
 
+    /// The same for the symbol that starts there, if one does.
+    pub fn span_at(&self, address: u64) -> Option<Range<u64>> {
+        self.symbols.span_at(address)
+    }
+
     /// Of a field, such as `thread_info.status` in `task_struct`.
     pub fn offset(&self, structure: &str, field: &str) -> Option<u64> {
         self.types.offset(structure, field)

@@ -70,7 +70,11 @@ impl Symbols {
     }
 
     pub fn span(&self, name: &str) -> Option<Range<u64>> {
-        let start = self.address(name)?;
+        self.span_at(self.address(name)?)
+    }
+
+    pub fn span_at(&self, start: u64) -> Option<Range<u64>> {
+        self.addresses.binary_search(&start).ok()?;
         Some(start..*self.addresses.get(self.addresses.partition_point(|&other| other <= start))?)
     }
 }
