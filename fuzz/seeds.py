@@ -154,6 +154,9 @@ def main(folder: Path) -> None:
     peers = (ROOT / "enclave-verifier/audit/vectors.txt").read_text().splitlines()
     write(folder / "peers", (bytes.fromhex(line.split()[1]) for line in peers))
     write(folder / "probe", [probe_block()])
+    # These two take changes to a sound guest.
+    write(folder / "guest_kernel", (bytes([form]) for form in range(5)))
+    write(folder / "guest_readers", [bytes(11), bytes(range(44))])
     write(folder / "templates", [TEMPLATES])
     write(folder / "reducer", (TEMPLATES + b"\0" + loop() + log for log in logs[::8]))
 

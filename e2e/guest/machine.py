@@ -19,7 +19,7 @@ HOST_ADDRESS = "10.0.2.100"
 PATIENCE_SECONDS = 600
 
 _RELAY = Path(__file__).with_name("relay.py")
-_KERNEL_OPTIONS = (
+KERNEL_OPTIONS = (
     "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet mitigations=off no_timer_check "
     # The emulated counter is steady, and any other clock takes a device access to read.
     "tsc=reliable "
@@ -65,7 +65,7 @@ class Guest:
             *(need("setpriv", "util-linux"), "--pdeathsig", "KILL"),
             need("qemu-system-x86_64", "qemu-system-x86"),
             *("-accel", "tcg", "-m", "1024", "-smp", str(cpus), "-nodefaults", "-display", "none"),
-            *("-kernel", str(image.kernel), "-append", _KERNEL_OPTIONS, "-serial", "stdio"),
+            *("-kernel", str(image.kernel), "-append", KERNEL_OPTIONS, "-serial", "stdio"),
             *("-drive", f"file={_escaped(str(image.disk))},format=raw,if=none,id=disk,snapshot=on"),
             *("-device", "nvme,serial=disk,drive=disk"),
             *("-netdev", f"user,id=net,restrict=on,ipv6=off{forwards}"),
@@ -90,7 +90,7 @@ class Guest:
                 )
             resources.enter_context(self.process)
             resources.callback(self.process.kill)
-            self._await_boot()
+            self.await_boot()
             self._resources = resources.pop_all()
         return self
 
@@ -132,14 +132,14 @@ class Guest:
 
     def reboot(self) -> None:
         self._send("systemctl reboot")
-        self._await_boot()
+        self.await_boot()
 
     def cut_power(self) -> None:
         """Boot again at once, losing whatever has not reached the disk."""
         self._send("echo b >/proc/sysrq-trigger")
-        self._await_boot()
+        self.await_boot()
 
-    def _await_boot(self) -> None:
+    def await_boot(self) -> None:
         while not self._receive().endswith(b"ready\n"):
             pass
         self.run("systemctl is-system-running --wait", check=False)

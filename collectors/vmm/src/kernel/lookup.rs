@@ -2,6 +2,7 @@
 
 use super::objects::{FOLDER, LINK, TYPE};
 use super::paths::LONGEST_PATH;
+use super::view::MOST_READS;
 use super::{Place, TaskRef, View};
 use crate::memory::{Error, Result};
 
@@ -24,6 +25,14 @@ pub enum Lookup {
 impl View<'_> {
     /// `follows` is about a link at the very end. An empty name leads to `base`.
     pub fn look_up(&self, task: TaskRef, base: Place, name: &[u8], follows: bool) -> Result<Lookup> {
+        // Any user can make this long, with links and mounts. That must not use up the rest of the stop's reads.
+        let before = self.reader.allow(MOST_READS / 4);
+        let found = self.walk(task, base, name, follows);
+        self.reader.allow(before);
+        found
+    }
+
+    fn walk(&self, task: TaskRef, base: Place, name: &[u8], follows: bool) -> Result<Lookup> {
         let root = self.root(task)?;
         let (mut at, mut links) = (if name.starts_with(b"/") { root } else { base }, 0);
         let mut pending = components(name);
