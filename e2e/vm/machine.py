@@ -112,7 +112,7 @@ def _connected(path: Path) -> socket.socket:
 
 
 @contextmanager
-def machine(folder: Path, **guest_options: Any) -> Iterator[Machine]:
+def machine(folder: Path, *qemu_options: str, **guest_options: Any) -> Iterator[Machine]:
     # A socket's path has room for only 107 bytes.
     with tempfile.TemporaryDirectory(prefix="vm-") as sockets:
         listen = f"unix:{sockets}/{{}},server=on,wait=off".format
@@ -120,6 +120,7 @@ def machine(folder: Path, **guest_options: Any) -> Iterator[Machine]:
             *("-object", "memory-backend-memfd,id=ram,size=1024M,share=on"),
             *("-machine", "memory-backend=ram", "-gdb", listen("gdb"), "-qmp", listen("qmp")),
             *("-qmp", listen("admin"), "-serial", listen("line")),
+            *qemu_options,
         ]
         with (
             Guest(folder, cpus=2, qemu_options=options, **guest_options) as guest,

@@ -9,9 +9,9 @@ HERE = Path(__file__).parent
 CACHE = HERE.parents[2] / ".cache/workloads"
 
 
-def workload(name: str) -> Path:
+def workload(name: str, folder: Path = HERE) -> Path:
     """`NAME.c`, compiled statically, so that it runs in the guest and in a bare container too."""
-    source = HERE / f"{name}.c"
+    source = folder / f"{name}.c"
     program = CACHE / sha256(source.read_bytes()).hexdigest()[:16] / name
     if not program.exists():
         program.parent.mkdir(parents=True, exist_ok=True)

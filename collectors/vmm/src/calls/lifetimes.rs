@@ -21,7 +21,7 @@ pub struct Offsets {
 impl Offsets {
     pub fn of(kernel: &Kernel) -> Result<Self> {
         let offset = |structure, field| {
-            let lack = || Error::lacking(&format!("has no {structure}.{field}"), "from 5.10 to 6.12");
+            let lack = || Error::lacking(&format!("has no {structure}.{field}"), "from 5.10 on");
             kernel.offset(structure, field).ok_or_else(lack)
         };
         Ok(Self {

@@ -19,7 +19,8 @@ impl Interceptor {
         self.pending.remove(reading.task);
         let Some(request) = current_request(reading)? else { return Ok(None) };
         let begun = reading.begin(request, &Witnessed::default())?;
-        self.keep(reading, Awaited { begun, places: vec![self.sites.end], until: Until::End, stack: cpu.sp })
+        let (places, until) = self.sites.end.clone();
+        self.keep(reading, Awaited { begun, places, until, stack: cpu.sp })
     }
 
     pub(super) fn entered(
@@ -46,9 +47,9 @@ impl Interceptor {
         }
         let caller = reading.view.u64(cpu.sp)?;
         let is_usable = self.sites.text.contains(&caller) && self.pending.has_room_for(caller);
-        let (place, until) =
-            if until != Until::End && is_usable { (caller, until) } else { (self.sites.end, Until::End) };
-        self.keep(reading, Awaited { begun, places: vec![place], until, stack: cpu.sp })
+        let (places, until) =
+            if until != Until::End && is_usable { (vec![caller], until) } else { self.sites.end.clone() };
+        self.keep(reading, Awaited { begun, places, until, stack: cpu.sp })
     }
 
     fn keep(&mut self, reading: &mut Reading<'_>, awaited: Awaited) -> Result<Option<Event>> {
@@ -94,7 +95,7 @@ impl Interceptor {
             return Ok(());
         }
         let awaited = match self.method {
-            Method::Hardware => Some((vec![self.sites.end], Until::End)),
+            Method::Hardware => Some(self.sites.end.clone()),
             // Only a FIFO keeps an open waiting, and then nothing is made or emptied.
             Method::Selective if request.plan.roles[0] == Role::Open => None,
             Method::Selective => self.sites.awaited(request.name),

@@ -10,6 +10,8 @@ use super::families::{FAMILIES, Family, HANDLER_PREFIXES, Until, Way, Witness};
 use crate::kernel::Kernel;
 use crate::memory::{Error, Result};
 
+const WAY_OUT: &str = "syscall_exit_to_user_mode";
+
 #[derive(Clone, Copy, Debug)]
 pub enum Site {
     /// Every call passes here, once neither seccomp nor ptrace can change it any more.
@@ -29,8 +31,8 @@ pub enum Site {
 
 pub struct Sites {
     pub fixed: HashMap<u64, Site>,
-    /// Where every call returns to user mode.
-    pub end: u64,
+    /// Every call returns through one of these.
+    pub end: (Vec<u64>, Until),
     pub text: Range<u64>,
     /// For each call that is intercepted selectively, where one that is under way already can return.
     awaited: HashMap<&'static str, (Vec<u64>, Until)>,
@@ -41,8 +43,11 @@ impl Sites {
         let needed = |name: &str, remedy: &str| {
             entry_of(kernel, name).ok_or_else(|| Error::lacking(&format!("has no function {name}"), remedy))
         };
-        let ordinary = "from 5.10 to 6.12";
-        let end = needed("syscall_exit_to_user_mode", ordinary)?;
+        let ordinary = "from 5.10 on";
+        let end = match entry_of(kernel, WAY_OUT) {
+            Some(at) => (vec![at], Until::End),
+            None => (after_dispatch(kernel)?, Until::Long),
+        };
         let text = needed("_stext", ordinary)?..needed("_etext", ordinary)?;
         let mut sites = Self { fixed: HashMap::default(), end, text, awaited: HashMap::default() };
         sites.fixed.insert(needed("taskstats_exit", "that has CONFIG_TASKSTATS=y")?, Site::Exit);
@@ -50,6 +55,7 @@ impl Sites {
             Method::Hardware => {
                 let dispatch =
                     needed("x64_sys_call", "from April 2024 or later, or use --intercept selective")?;
+                let end = needed(WAY_OUT, "up to 6.15, or use --intercept selective")?;
                 sites.fixed.extend([(dispatch, Site::Dispatch), (end, Site::End)]);
                 sites.fixed.extend(entry_of(kernel, "ia32_sys_call").map(|at| (at, Site::Dispatch)));
             }
@@ -68,7 +74,7 @@ impl Sites {
         let named = |name| HANDLER_PREFIXES.map(|prefix| format!("{prefix}{name}"));
         let mut handlers: Vec<_> = family.names.iter().flat_map(named).collect();
         handlers.retain(|handler| kernel.symbol(handler).is_some());
-        let mut awaited = (vec![self.end], Until::End);
+        let mut awaited = self.end.clone();
         match family.way {
             Way::Handlers => {}
             Way::Checks(checks) => {
@@ -100,7 +106,7 @@ impl Sites {
         }
         for name in family.names {
             let is_direct = named(name).iter().any(|handler| handlers.contains(handler));
-            self.awaited.insert(name, if is_direct { (vec![self.end], Until::End) } else { awaited.clone() });
+            self.awaited.insert(name, if is_direct { self.end.clone() } else { awaited.clone() });
         }
     }
 
@@ -108,4 +114,25 @@ impl Sites {
     pub fn awaited(&self, name: &str) -> Option<(Vec<u64>, Until)> {
         self.awaited.get(name).cloned()
     }
+}
+
+/// Newer kernels inline the way out into each way in.
+fn after_dispatch(kernel: &Kernel) -> Result<Vec<u64>> {
+    const WAYS_IN: [(&str, &str); 5] = [
+        ("do_syscall_64", "x64_sys_call"),
+        ("do_syscall_64", "x32_sys_call"),
+        ("do_int80_emulation", "ia32_sys_call"),
+        ("fred_int80_emulation", "ia32_sys_call"),
+        ("do_fast_syscall_32", "ia32_sys_call"),
+    ];
+    let both = |(way, dispatcher)| kernel.symbol(way).zip(kernel.symbol(dispatcher));
+    let places: Vec<_> =
+        WAYS_IN.into_iter().filter_map(both).map(|(from, to)| returns_from(kernel, from, to)).collect();
+    if places.is_empty() || places.iter().any(Vec::is_empty) {
+        return Err(Error::lacking(
+            "returns from its calls in an unknown way",
+            "of a distribution, such as Debian's",
+        ));
+    }
+    Ok(places.concat())
 }
