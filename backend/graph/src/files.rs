@@ -147,8 +147,8 @@ impl Files {
         self.by_inode.values()
     }
 
-    pub fn retain(&mut self, is_kept: impl Fn(Inode) -> bool) {
-        self.by_inode.retain(|&inode, _| is_kept(inode));
+    pub fn retain(&mut self, is_kept: impl Fn(&File) -> bool) {
+        self.by_inode.retain(|_, file| is_kept(file));
         self.by_path.retain(|(_, inode)| self.by_inode.contains_key(inode));
         self.deleted.retain(|inode| self.by_inode.contains_key(inode));
     }

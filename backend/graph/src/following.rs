@@ -101,11 +101,11 @@ impl Builder {
     }
 
     /// Forgets each file that is neither mapped nor wanted. One that turns up again seems to predate the log.
-    pub fn forget_files(&mut self, is_wanted: impl Fn(Device, u64) -> bool) {
+    pub fn forget_files(&mut self, is_wanted: impl Fn(&KnownFile) -> bool) {
         let mapped: HashSet<_> = (self.processes.values())
             .flat_map(|process| process.flows.mapped_files().map(|(file, _)| file.inode))
             .collect();
-        self.files.retain(|inode| mapped.contains(&inode) || is_wanted(device(inode), inode.number));
+        self.files.retain(|file| mapped.contains(&file.current.inode) || is_wanted(&known(file)));
     }
 
     /// About how many bytes its files and processes take. All else that it keeps is small and bounded.

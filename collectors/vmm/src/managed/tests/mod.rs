@@ -1,0 +1,4 @@
+mod cases;
+mod guest;
+mod histories;
+mod server;
