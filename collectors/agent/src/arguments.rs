@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::journal::SignerChoice;
 use crate::scope::{DEFAULT_RING_MIB, Scope};
 use crate::source::SourceKind;
+use crate::vm::Vm;
 
 /// Seals this host's audit log, and ships it to a Sealtrace server.
 #[derive(Parser)]
@@ -42,6 +43,8 @@ pub enum Command {
     Templates(Templates),
     /// Print what the eBPF probe sees as audit lines, unsealed
     Record(Record),
+    /// Trace classified data in a QEMU guest, from outside it
+    Vm(Vm),
     /// For auditd to start: pass the records on standard input to `run --source plugin`
     Plugin,
     /// Only for `run` to start

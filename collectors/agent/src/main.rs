@@ -28,6 +28,7 @@ mod status;
 mod templates;
 mod tpm;
 mod urgency;
+mod vm;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -55,6 +56,7 @@ fn execute(arguments: Arguments) -> Result<ExitCode> {
         Command::Run(options) => report(&run::run(&config()?, options.once)?, arguments.json),
         Command::Status => report(&status::Status::read(&config()?)?, arguments.json),
         Command::Templates(command) => report(&templates::execute(&config()?, command)?, arguments.json),
+        Command::Vm(options) => vm::execute(&arguments, options),
         Command::Plugin => run::plugin(&config()?),
         Command::Core => sealtrace_isolated::serve(),
         Command::ReadRules { user } => kernel::reader::report(user.as_deref()),

@@ -152,7 +152,7 @@ fn file_positions(state: &State, latest: Option<Position>) -> Result<Vec<Positio
     Ok(positions)
 }
 
-fn kind_of_start(blocks: u64, last_block: Option<&Block>) -> Lifecycle {
+pub fn kind_of_start(blocks: u64, last_block: Option<&Block>) -> Lifecycle {
     if blocks == 0 || last_block.is_some_and(|last| last.header().number + 1 == blocks && is_clean_stop(last))
     {
         return Lifecycle::START;
@@ -162,7 +162,7 @@ fn kind_of_start(blocks: u64, last_block: Option<&Block>) -> Lifecycle {
 }
 
 /// Waits for as long as `must_finish`, and after that only briefly and for a server that is answering.
-fn wait_for_acknowledgement(outbox: &Outbox, must_finish: impl Fn() -> bool) {
+pub fn wait_for_acknowledgement(outbox: &Outbox, must_finish: impl Fn() -> bool) {
     while must_finish() && outbox.is_busy_after(POLL) {}
     let since = Instant::now();
     while outbox.is_busy_after(POLL) && outbox.trouble().is_none() && since.elapsed() < FAREWELL {}

@@ -24,6 +24,7 @@ impl Capture<'_> {
         self.encoder.begin_block();
         self.text.begin_block();
         self.persist()?;
+        self.inputs.source.block_is_durable();
         self.link.outbox.offer(self.journal.blocks());
         self.note_head();
         self.tell_peers();

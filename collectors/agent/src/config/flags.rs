@@ -34,6 +34,7 @@ impl Config {
                 self.tpm = run.tpm.clone().or(self.tpm.take());
                 self.apply_connection(&run.connection);
             }
+            Command::Vm(vm) => self.apply_connection(&vm.connection),
             _ => {}
         }
     }

@@ -4,6 +4,7 @@ mod flags;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::net::SocketAddr;
@@ -21,6 +22,7 @@ use crate::source::{SYSTEM_LOG, SourceKind};
 use crate::spool::Limits;
 use crate::state::State;
 use crate::templates::History;
+use crate::vm::GuestTable;
 
 const DEFAULT_FILE: &str = "/etc/sealtrace/agent.toml";
 
@@ -54,6 +56,8 @@ pub struct Config {
     pub tpm: Option<PathBuf>,
     pub tpm_minutes: f64,
     pub tpm_password_file: Option<PathBuf>,
+    pub guest_states: PathBuf,
+    pub guests: BTreeMap<String, GuestTable>,
 }
 
 impl Default for Config {
@@ -85,6 +89,8 @@ impl Default for Config {
             tpm: None,
             tpm_minutes: 10.0,
             tpm_password_file: None,
+            guest_states: "/var/lib/sealtrace-guests".into(),
+            guests: BTreeMap::new(),
         }
     }
 }
@@ -122,8 +128,9 @@ impl Config {
             &mut config.tpm,
             &mut config.tpm_password_file,
         ];
-        let required = [&mut config.state, &mut config.enclave];
-        for path in optional.into_iter().flatten().chain(required).chain(&mut config.machine_id_files) {
+        let required = [&mut config.state, &mut config.enclave, &mut config.guest_states];
+        let optional = optional.into_iter().chain(config.guests.values_mut().map(|guest| &mut guest.qmp));
+        for path in optional.flatten().chain(required).chain(&mut config.machine_id_files) {
             *path = folder.join(&path);
         }
         Ok(config)

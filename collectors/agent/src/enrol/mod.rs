@@ -106,6 +106,17 @@ pub fn open_state(config: &Config) -> Result<(State, Lock, Identity)> {
     Ok((state, lock, identity))
 }
 
+/// As [`open_state`], but a guest can do without a server. Its keys are then kept for a later enrolment.
+pub fn open_guest_state(config: &Config) -> Result<(State, Lock, Identity)> {
+    if config.token_file.is_some() {
+        return open_state(config);
+    }
+    let (state, lock) = State::create(&config.state)?;
+    state.finish_replacing()?;
+    let identity = state.identity()?.map_or_else(|| new_identity(config, &state, Endpoint::default()), Ok)?;
+    Ok((state, lock, identity))
+}
+
 /// One attempt to enrol the identity that [`open_state`] made.
 pub fn from_token_file(config: &Config, state: &State) -> Result<Enrolled, Failure> {
     let path = config.token_file.as_ref().expect("only with a token file does a run start unenrolled");
@@ -149,7 +160,7 @@ fn new_identity(config: &Config, state: &State, server: Endpoint) -> Result<Iden
     Ok(identity)
 }
 
-fn host_name() -> Result<String> {
+pub fn host_name() -> Result<String> {
     let path = Path::new(HOST_NAME_FILE);
     Ok(fs::read_to_string(path).on("read", path)?.trim().to_owned())
 }

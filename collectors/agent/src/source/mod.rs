@@ -89,6 +89,9 @@ pub trait Source {
     /// Called several times a second, even while nothing is being read.
     fn watch(&mut self) -> Result<()>;
 
+    /// All that was given out before the last [`Self::note_position`] is on disk.
+    fn block_is_durable(&mut self) {}
+
     /// Takes in nothing new, and says whether items remain that would be lost with this process.
     fn wind_down(&mut self) -> bool {
         false
@@ -140,6 +143,16 @@ pub struct Positions {
     pub probe: Option<ProbePosition>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub templates: Option<SealedAct>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guest: Option<GuestPosition>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GuestPosition {
+    /// How many the guest's tracers have given out, in all its boots.
+    pub entries: u64,
+    /// In nanoseconds since 1970. The log holds all that a tracer saw up to then.
+    pub watched_until: Option<i64>,
 }
 
 /// The last act on the templates that the log holds.
