@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from enum import IntEnum
 
 from sealtrace.evidence.models import BlockNote
-from sealtrace.fleet.schemas import ProbeCoverage, RulesSummary
+from sealtrace.fleet.schemas import GuestCoverage, ProbeCoverage, RulesSummary
 from sealtrace.text import printable
 
 MAX_RULES = 4096
 MAX_RULE_CHARACTERS = 2048
 MAX_HOOKS = 32
 MAX_HOOK_CHARACTERS = 64
+MAX_NAME_CHARACTERS = 64
 
 _LIFECYCLE, _RULES = 9, 10
 _LOCKED = 2
@@ -42,8 +43,9 @@ def rules(block: BlockNote) -> tuple[RulesSummary, list[str]] | None:
         return None
     if not isinstance(sealed, dict):
         return None
-    is_probe = sealed.get("source") == "probe"
-    if not isinstance(lines := sealed.get("calls" if is_probe else "rules"), list):
+    is_probe, is_guest = (sealed.get("source") == source for source in ("probe", "guest"))
+    listed = "calls" if is_probe else "classified" if is_guest else "rules"
+    if not isinstance(lines := sealed.get(listed), list):
         return None
     enabled = _count(sealed.get("enabled"))
     summary = RulesSummary(
@@ -58,6 +60,12 @@ def rules(block: BlockNote) -> tuple[RulesSummary, list[str]] | None:
             scope="".join(_texts([sealed.get("scope")])) or "unknown",
             missing_hooks=_texts(sealed.get("missing_hooks"), MAX_HOOKS, MAX_HOOK_CHARACTERS),
         )
+    if is_guest:
+        hypervisor, intercept, log = (
+            "".join(_texts([sealed.get(key)], longest=MAX_NAME_CHARACTERS)) or "unknown"
+            for key in ("hypervisor", "intercept", "log")
+        )
+        summary["guest"] = GuestCoverage(hypervisor=hypervisor, intercept=intercept, log=log)
     return summary, _texts(lines)
 
 

@@ -110,10 +110,19 @@ class ProbeCoverage(TypedDict):
     missing_hooks: list[str]
 
 
+class GuestCoverage(TypedDict):
+    """How a guest is observed from outside it. `log` is `changes`, `lists` or `calls`."""
+
+    hypervisor: str
+    intercept: str
+    log: str
+
+
 class RulesSummary(TypedDict):
     """The audit rules in force, as the host last sealed them. `lost` is the kernel's counter.
 
     A host that runs the `probe` has no rules: `count` and the lines are then the calls it logs.
+    For a `guest` they are the classified paths that its tracer follows.
     """
 
     count: int
@@ -122,6 +131,7 @@ class RulesSummary(TypedDict):
     lost: int | None
     backlog_limit: int | None
     probe: NotRequired[ProbeCoverage]
+    guest: NotRequired[GuestCoverage]
 
 
 class Host(TypedDict):

@@ -53,9 +53,11 @@ def show_hosts(fleet: HostList) -> None:
     if not hosts:
         output.print_line("No agent has enrolled; `sealtrace hosts token` lets one.")
         return
+    has_guests = any(map(_observer, hosts))
     rows = [
         {
             "Host": host["name"],
+            **({"Observed": _observer(host)} if has_guests else {}),
             "Log": host["log"][:8],
             "Assurance": host["assurance"],
             "Status": host["status"],
@@ -78,6 +80,7 @@ def show_host(host: HostDetail) -> None:
         "Host": host["name"],
         "Log": host["log"],
         "Assurance": host["assurance"],
+        "Observed": _observer(host),
         "TPM anchor": anchors.describe(host["anchor"]),
         "Status": host["status"],
         "Service": service_of(host),
@@ -90,7 +93,7 @@ def show_host(host: HostDetail) -> None:
         "Source": host["source"],
         "Agent": host["version"],
         "Same name": ", ".join(log[:16] for log in host["other_enrolments"]),
-        "Probe" if host["rules"] and "probe" in host["rules"] else "Audit rules": _rules(host),
+        _capture(host): _rules(host),
     }
     for label, text in facts.items():
         if text:
@@ -140,12 +143,27 @@ def _measures(host: Host) -> dict[str, str]:
     }
 
 
+def _observer(host: Host) -> str:
+    guest = host["rules"] and host["rules"].get("guest")
+    return f"from outside, by {guest['hypervisor']}" if guest else ""
+
+
+def _capture(host: Host) -> str:
+    if _observer(host):
+        return "Tracer"
+    return "Probe" if host["rules"] and "probe" in host["rules"] else "Audit rules"
+
+
 def _rules(host: Host) -> str:
     if not (rules := host["rules"]):
         return "not sealed"
     if probe := rules.get("probe"):
         lacks = f", without {', '.join(probe['missing_hooks'])}" if probe["missing_hooks"] else ""
         return f"{rules['count']:,} calls in scope {probe['scope']}{lacks}"
+    if guest := rules.get("guest"):
+        logged = "every call" if guest["log"] == "calls" else "only changes"
+        paths = counted(rules["count"], "classified path")
+        return f"{guest['intercept']} interception; logs {logged}; {paths}"
     if rules["enabled"] is False:
         return f"{rules['count']:,}, but auditing is off"
     state = {True: ", locked", False: ", not locked", None: ""}[rules["locked"]]

@@ -38,6 +38,21 @@ _LACKS = [
     _Lack({"network"}, "No connections were logged, so network peers are missing.", "network"),
 ]
 
+_OF_GUESTS = {
+    "outside": BlindSpot(
+        message="This guest was observed from outside, by its hypervisor. Its logins and other "
+        "audit messages are not logged, nor what its kernel does without a system call.",
+        remedy="An agent in the guest, under a name of its own, adds its audit log.",
+        rules=[],
+    ),
+    "changes_only": BlindSpot(
+        message="Only changes to what holds classified data were logged. Diffusion is whole only "
+        "for the files that the tracer was given; other traces and searches lack most calls.",
+        remedy="`sealtrace-agent vm --log calls` logs every call that it intercepts.",
+        rules=[],
+    ),
+}
+
 
 def blind_spots(logged: set[str]) -> list[BlindSpot]:
     rules = _RULES.read_text().splitlines()
@@ -50,8 +65,10 @@ def blind_spots(logged: set[str]) -> list[BlindSpot]:
         for lack in _LACKS
         if not lack.kinds <= logged
     ]
+    spots += [spot for kind, spot in _OF_GUESTS.items() if kind in logged]
     if "io_uring" in logged:
         source = "the probe" if "probe" in logged else "Linux Audit"
+        source = "the guest's tracer" if "outside" in logged else source
         spots.append(
             BlindSpot(
                 message=f"A process used io_uring, whose reads and writes {source} does not log.",

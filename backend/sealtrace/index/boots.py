@@ -75,14 +75,15 @@ def boots_of(cursor: Cursor, host: str | None) -> list[int] | None:
 def logged_calls(boots: Iterable[BootCounts]) -> set[str]:
     """The kinds of call that any of the boots logged: `Coverage` in the graph crate.
 
-    The probe logs them all, whether or not any was made, and adds the kind "probe".
+    The probe logs them all, whether or not any was made, and adds the kind "probe". A guest's
+    tracer adds "outside", and "changes_only" if it left calls out.
     """
     logged: set[str] = set()
     for boot in boots:
         coverage = boot.counts["coverage"]
         logged.update(kind for kind, seen in coverage.items() if seen)
         if boot.counts["from_probe"]:
-            logged.update(coverage.keys() - {"io_uring"}, ["probe"])
+            logged.update(coverage.keys() - {"io_uring", "outside", "changes_only"}, ["probe"])
     return logged
 
 

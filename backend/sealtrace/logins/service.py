@@ -99,8 +99,11 @@ def _part(
 
 def _blind_spots(uptime: Uptime) -> list[str]:
     notes = []
-    if "execs" not in logged_calls(uptime.boots):
+    logged = logged_calls(uptime.boots)
+    if "execs" not in logged:
         notes.append("This host's rules do not log execve, so most commands are missing.")
+    if "changes_only" in logged:
+        notes.append("This guest's tracer logged only changes, so most commands are missing.")
     if missing := sum(boot.counts["missing_serials"] for boot in uptime.boots):
         notes.append(f"Serials are missing from the log ({missing:,}), so commands may be too.")
     return notes

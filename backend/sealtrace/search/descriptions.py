@@ -75,6 +75,8 @@ DESCRIPTIONS = {
     "sealtrace.new_path": "The new name of a rename or a link",
     "sealtrace.written_path": "A file that was created, opened for writing or moved into place",
     "sealtrace.assurance": "Who sealed the event",
+    "sealtrace.observed_from": "The hypervisor that saw a guest's event from outside",
+    "sealtrace.logged": "Whether that tracer logged all calls, or only changes",
     "sealtrace.log": "The sealed log that holds the event",
     "sealtrace.node": "The graph's nodes that the event touched",
     "sealtrace.reconstructed": "true if expanded from a template, and not observed",

@@ -79,7 +79,9 @@ def _logged_by_host(cursor: Cursor, searched: set[int]) -> dict[str, set[str]]:
     for boot in read_boots(cursor):
         if boot.number in searched:
             boots[boot.host].append(boot)
-    return {host: logged_calls(own) for host, own in boots.items()}
+    logged = {host: logged_calls(own) for host, own in boots.items()}
+    # That a log of changes lacks something shows nothing.
+    return {host: set() if "changes_only" in kinds else kinds for host, kinds in logged.items()}
 
 
 def _doubt(kind: Kind, logged: dict[str, set[str]]) -> tuple[Outcome, str | None]:

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use memchr::memmem;
 use sealtrace_events::forms::{self, Clock};
-use sealtrace_events::probe::{self, Decoder, Entry};
+use sealtrace_events::probe::{self, Decoder, Entry, Observer};
 use sealtrace_events::reduced::{Definition, MATCH, MatchRecord, TemplateId};
 use sealtrace_events::{Event, OwnedLine, OwnedRecord, Stamp};
 use sealtrace_evidence::{Header, Kind};
@@ -146,6 +146,18 @@ impl<'a> DisclosedBlock<'a> {
         })
     }
 
+    /// Who saw it from outside a guest, if the record says so: a guest's thread does, and a tracer's note.
+    pub(crate) fn observer(&self, shown: &Shown) -> Option<Observer> {
+        match shown.kind {
+            Kind::REFERENT => probe::observer_of_task(&shown.bytes),
+            Kind::GUEST => match self.decoder.entry(shown.kind.0, &shown.bytes)? {
+                (Entry::Note(note), _) => Some(Observer::clone(&note.observer)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     pub(crate) fn shortfall(&self, shown: &Shown) -> Option<Shortfall> {
         let cited =
             match probe::is_entry(shown.kind.0).then(|| self.decoder.entry(shown.kind.0, &shown.bytes)) {
@@ -192,6 +204,9 @@ fn without_stamp(record: &OwnedRecord) -> Vec<u8> {
 
 /// A kind's name in the evidence format.
 pub fn kind_name(kind: Kind) -> Option<&'static str> {
+    if kind == Kind::GUEST {
+        return Some("GUEST");
+    }
     let names = "LINE LINE_PART DOCUMENT CHUNK MANIFEST KEY POSITION GAP LIFECYCLE RULES REFERENT CALL \
                  SNAPSHOT TEMPLATE MATCH REDUCTION QUOTE AUDIT ANCHOR";
     names.split(' ').nth(usize::from(kind.0).checked_sub(1)?)

@@ -50,6 +50,7 @@ impl Gaps {
                 lost,
                 unit: match cause {
                     GapCause::STREAM_MISSED | GapCause::RING_BUFFER | GapCause::PROBE_SPOOL_FULL => "event",
+                    GapCause::GUEST_UNWATCHED | GapCause::GUEST_UNREAD => "event",
                     _ => "record",
                 },
                 block: block.header().number,

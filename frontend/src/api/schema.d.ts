@@ -5361,6 +5361,18 @@ export interface components {
             /** Story */
             story: components["schemas"]["Sentence"][];
         };
+        /**
+         * GuestCoverage
+         * @description How a guest is observed from outside it. `log` is `changes`, `lists` or `calls`.
+         */
+        GuestCoverage: {
+            /** Hypervisor */
+            hypervisor: string;
+            /** Intercept */
+            intercept: string;
+            /** Log */
+            log: string;
+        };
         /** Health */
         Health: {
             /**
@@ -7743,6 +7755,7 @@ export interface components {
          * @description The audit rules in force, as the host last sealed them. `lost` is the kernel's counter.
          *
          *     A host that runs the `probe` has no rules: `count` and the lines are then the calls it logs.
+         *     For a `guest` they are the classified paths that its tracer follows.
          */
         RulesSummary: {
             /** Count */
@@ -7756,6 +7769,7 @@ export interface components {
             /** Backlog Limit */
             backlog_limit: number | null;
             probe?: components["schemas"]["ProbeCoverage"];
+            guest?: components["schemas"]["GuestCoverage"];
         };
         /** SavedSearch */
         SavedSearch: {

@@ -9,6 +9,7 @@ import { Awaited, Badge, Notice } from "../ui/feedback";
 import { FieldList, type ValueActions } from "./FieldList";
 import { summarise } from "./fields";
 import { Context, EventActions } from "./Pivots";
+import { OutsideBadge } from "./OutsideBadge";
 import { SealMark, Seals, SourceLines } from "./Proof";
 import { Reconstruction } from "./Reconstruction";
 import { SearchFor } from "./SearchFor";
@@ -41,6 +42,7 @@ export function EventDetails({ id, actions }: { id: string; actions?: ValueActio
 function Summary({ event, children }: { event: EventDocument; children: ReactNode }) {
   const { id, time, end, message, failed, reconstructed, template, host, path, masked, inGraph } =
     summarise(event);
+  const { observedFrom } = summarise(event);
   return (
     <>
       <section>
@@ -54,6 +56,7 @@ function Summary({ event, children }: { event: EventDocument; children: ReactNod
               on <Logged variant="prose" text={host} />
             </span>
           )}
+          {observedFrom && <OutsideBadge hypervisor={observedFrom} />}
           {failed && <Badge tone="danger">Failed</Badge>}
           {reconstructed && <Badge tone="warning">Reconstructed, not observed</Badge>}
           {children}
@@ -88,7 +91,7 @@ function Decoded({ event }: { event: EventDocument }) {
     <section>
       <h3>Decoded lines</h3>
       <p className="muted">
-        The probe sealed binary records, which are shown below in hex. These lines were decoded from
+        {summarise(event).observedFrom ? "The guest’s tracer" : "The probe"} sealed binary records, which are shown below in hex. These lines were decoded from
         them just now, and are not themselves sealed.
       </p>
       <ol className="code-block source-lines" aria-label="Decoded lines" tabIndex={0}>

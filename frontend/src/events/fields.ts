@@ -47,6 +47,7 @@ export function summarise(event: EventDocument) {
     process: first("process.name"),
     pid: first("process.pid"),
     path: first("file.path"),
+    observedFrom: first("sealtrace.observed_from"),
     masked: first("sealtrace.masked") === "true",
     inGraph: fields.has("process.entity_id"),
   };

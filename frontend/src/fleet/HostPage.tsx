@@ -12,6 +12,7 @@ import { RunsCard } from "../attestation/RunsCard";
 import { PeerAuditsCard } from "../audits/PeerAuditsCard";
 import { useRecovery } from "../audits/recovery";
 import { rangeOfHost } from "../exhibits/choice";
+import { OutsideBadge } from "../events/OutsideBadge";
 import { ExhibitButton } from "../exhibits/offers";
 import { ActsCard } from "../reduction/ActsCard";
 import { Link } from "../routing/Link";
@@ -28,6 +29,7 @@ import { PageHeading } from "../ui/PageHeading";
 import { useTitle } from "../ui/useTitle";
 import { ChallengesCard } from "./ChallengesCard";
 import { useChallenge } from "./challenging";
+import { GuestCard } from "./GuestCard";
 import { AgentCard, AssuranceCard, ProbeCard, RulesCard } from "./hostCards";
 import { RetireButton, RevokeButton } from "./revocation";
 import { Status, STATUSES } from "./status";
@@ -87,6 +89,7 @@ function Contents({ host }: { host: HostDetail }) {
         actions={actions}
       >
         {host.open_alerts > 0 && <VerdictBadge verdict={host.verdict} />}
+        {host.rules?.guest && <OutsideBadge hypervisor={host.rules.guest.hypervisor} />}
         <Status of={host.status} />
         {meaning}
       </PageHeading>
@@ -119,7 +122,9 @@ function Contents({ host }: { host: HostDetail }) {
           <ChallengesCard log={log} />
           <PeerAuditsCard log={log} recover={isAdmin && recovery.button} />
           {recovery.outcome}
-          {host.rules?.probe ? (
+          {host.rules?.guest ? (
+            <GuestCard {...host.rules.guest} classified={host.rule_lines} />
+          ) : host.rules?.probe ? (
             <ProbeCard {...host.rules.probe} calls={host.rule_lines} />
           ) : (
             <RulesCard host={host} />

@@ -82,6 +82,12 @@ export function HostTable(props: Props) {
                   <Logged variant="prose" text={name} limit={shared.has(name) ? 15 : 22} />
                 </Link>
                 {shared.has(name) && <span className="muted small"> {log.slice(0, 6)}</span>}
+                {host.rules?.guest && (
+                  <div className="muted small" title="Observed from outside, by its hypervisor">
+                    from outside, by{" "}
+                    <Logged variant="prose" text={host.rules.guest.hypervisor} limit={12} />
+                  </div>
+                )}
               </td>
               <td>
                 <Status of={host.status} />

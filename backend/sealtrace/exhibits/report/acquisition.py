@@ -64,6 +64,14 @@ _LEVELS = {
         "host cannot change or remove a sealed block unnoticed. The keys are protected by software "
         "alone. What a host seals after a break-in is the intruder's word.",
     ),
+    "guest": (
+        "Observed from outside. ",
+        "The host is a virtual machine, a guest. The agent ran on the computer that runs it, its "
+        "hypervisor, where it read the guest's system calls from its memory and sealed them. So "
+        "the guest's administrator had no access to the agent or its keys, while the hypervisor's "
+        "had. Names and paths are those that the guest's own kernel kept, and the times are by "
+        "the hypervisor's clock.",
+    ),
     "server": (
         "Sealed at import (assurance level “server”). ",
         "Someone gave existing log files to the server, which sealed them as it received them. "
@@ -85,6 +93,7 @@ _LEVELS = {
 def write(facts: Facts) -> list[Block]:
     blocks = [section("How the records were acquired")]
     shown = (assurances(facts) - {"server"}) | ways_in(facts)
+    shown |= {"guest" for log in facts["logs"] if _is_guest(log)}
     levels = [text for level, text in _LEVELS.items() if level in shown]
     blocks += [paragraph(strong(name), meaning) for name, meaning in levels]
     # Backwards, so that the first of two counts, as it does for a verifier.
@@ -105,6 +114,8 @@ def _describe(log: Log, origin: Entry | None, feed: str | None) -> list[tuple[Te
             ("Log id", code(log["id"])),
         ]
     how = "Imported, and sealed by the server" if is_import else "Sealed by the agent on the host"
+    if _is_guest(log):
+        how = "Observed from outside, and sealed by the agent on its hypervisor"
     rows: list[tuple[Text, Text]] = [("How", how)]
     if origin:
         act: Text = [f"{entry_time(origin)}, by ", logged(origin["actor"], 80)]
@@ -124,6 +135,11 @@ def _describe(log: Log, origin: Entry | None, feed: str | None) -> list[tuple[Te
     if not log["setting_count"]:
         rows.append(("Settings", "The exhibit does not show what the host was set to log."))
     return rows
+
+
+def _is_guest(log: Log) -> bool:
+    rules = ("".join(it["lines"]) for it in log["settings"] if it["kind_name"] == "RULES")
+    return any(json_object(text).get("source") == "guest" for text in rules)
 
 
 def _run(run: Run) -> Text:
@@ -178,6 +194,16 @@ def _setting(record: Verbatim) -> tuple[Text, Text]:
             label = "Kernel probe"
             text = [f"Watched {counted(len(calls), 'kind')} of system call, in scope "]
             text = [text, logged(scope, 80)]
+        case "RULES", {"hypervisor": str(hypervisor), "log": str(log), "classified": list(paths)}:
+            label = "Guest tracer"
+            extent = (
+                "every call that it intercepted, and followed"
+                if log == "calls"
+                else "only the calls that changed what holds"
+            )
+            text = ["On the hypervisor ", logged(hypervisor, 80), f". It logged {extent}"]
+            listed = _lines([logged(str(path), 160) for path in paths], _MOST_RULES)
+            text = [text, " the data of:", BREAK, listed if paths else "no file"]
         case "REDUCTION", {"act": str(act), "by": str(by), "templates": list(templates)}:
             label = "Summarising"
             text = [logged(act, 20), " by ", logged(by, 40)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::de::DeserializeOwned;
 
-use super::guest::Note;
+use super::guest::{Note, Observer};
 use super::model::{Binding, Detail, Entry, Match, Object, Snapshot, SystemCall, Task, Wait};
 use super::wire::{self, Base, LONGEST_REFERENT, MOST_REFERENCES, Place, Reference, Referent, kind};
 use crate::line::Stamp;
@@ -15,6 +15,14 @@ use crate::reduced::{Definition, MOST_INSTANCES, TemplateId};
 /// Whether a record of this kind is an event or a match, and not merely something that those refer to.
 pub fn is_entry(kind: u16) -> bool {
     matches!(kind, kind::CALL | kind::SNAPSHOT | kind::MATCH | kind::GUEST)
+}
+
+/// `None` unless this referent is a guest's thread that was seen from outside.
+pub fn observer_of_task(referent: &[u8]) -> Option<Observer> {
+    match whole(referent).filter(|_| referent.len() <= LONGEST_REFERENT)? {
+        Referent::GuestTask(_, _, observer) => Some(observer.into_owned()),
+        _ => None,
+    }
 }
 
 /// Each thing is kept with the index of the record that defines it.

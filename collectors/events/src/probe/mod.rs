@@ -12,7 +12,7 @@ mod views;
 mod wire;
 
 pub use containers::{Container, container};
-pub use decoder::{Decoder, is_entry};
+pub use decoder::{Decoder, is_entry, observer_of_task};
 pub use encoder::Encoder;
 pub use guest::{Fact, Note, Observer, SocketRole};
 pub use lines::{lines, lines_defining};

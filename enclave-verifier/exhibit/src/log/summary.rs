@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use sealtrace_events::probe::Observer;
 use sealtrace_evidence::{BlockId, Checkpoint, Gap, Kind, Lifecycle, PublicKey, Seal, ServerKey, SignerKind};
 
 use super::Shown;
@@ -53,6 +54,8 @@ pub struct Summary {
     last_run_key: Option<PublicKey>,
     /// Whether a block with disclosures has no countersignature.
     pub shows_coreless: bool,
+    /// The first that a shown record names; `changes_only` if any says so.
+    observer: Option<Observer>,
     unexpanded: Tally,
     undecoded: Tally,
 }
@@ -78,6 +81,7 @@ impl Summary {
             run_keys: HashSet::new(),
             last_run_key: None,
             shows_coreless: false,
+            observer: None,
             unexpanded: Tally::default(),
             undecoded: Tally::default(),
         }
@@ -102,6 +106,10 @@ impl Summary {
                 && let Ok(checkpoint) = open_checkpoint(note, server_key)
             {
                 self.checkpoints.push(SealedCheckpoint { place, record, checkpoint });
+            }
+            if let Some(observer) = block.observer(shown) {
+                let changes_only = observer.changes_only;
+                self.observer.get_or_insert(observer).changes_only |= changes_only;
             }
             let tally = match block.shortfall(shown) {
                 Some(Shortfall::Template) => &mut self.unexpanded,
@@ -140,14 +148,27 @@ impl Summary {
             (&self.unexpanded, "expanded, as no true definition of the template is shown"),
             (&self.undecoded, "decoded, as it is malformed or what it refers to is not shown"),
         ];
-        reasons.into_iter().filter_map(|(tally, reason)| {
+        self.observer_note().into_iter().chain(reasons.into_iter().filter_map(|(tally, reason)| {
             let (first, entry) = (tally.first?, &self.claim.entry);
             let others = match tally.count - 1 {
                 0 => String::new(),
                 more => format!(" The same holds for {more} more."),
             };
             Some(format!("Record {first} of {entry} is as it was sealed, but cannot be {reason}.{others}"))
-        })
+        }))
+    }
+
+    fn observer_note(&self) -> Option<String> {
+        let Observer { hypervisor, changes_only } = self.observer.as_ref()?;
+        let extent = if *changes_only {
+            " Only the calls that changed what holds classified data were logged."
+        } else {
+            ""
+        };
+        let (entry, name) = (&self.claim.entry, excerpt(hypervisor));
+        Some(format!(
+            "The records of {entry} say that they are of a guest, observed from outside by the hypervisor {name:?}.{extent}"
+        ))
     }
 }
 

@@ -30,6 +30,7 @@ export const Kind = {
   QUOTE: 17,
   AUDIT: 18,
   ANCHOR: 19,
+  GUEST: 22,
 } as const;
 
 /** A block's disclosures, each named by its place among them, and their proof. */

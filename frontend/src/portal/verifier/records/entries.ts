@@ -19,10 +19,9 @@ export interface Decoded {
 export type Referents = Map<string, Referent | Base>;
 
 /** An entry's bytes, from past the part that all kinds share. */
-class Entry extends Postcard {
+export class Place extends Postcard {
   readonly began: string;
   readonly ended: string;
-  readonly task: Referent;
   readonly stamp: Field[];
   private readonly nanos: bigint;
   private listItems = 0;
@@ -37,7 +36,6 @@ class Entry extends Postcard {
     this.nanos = base.time + this.i();
     this.began = probeTime(this.nanos);
     this.ended = probeTime(this.nanos + this.i());
-    this.task = this.referent(`task ${this.u()}`);
     this.stamp = [
       ["serial", String(serial)],
       ["began", this.began],
@@ -47,6 +45,10 @@ class Entry extends Postcard {
 
   earlier(): string {
     return probeTime(this.nanos - this.i());
+  }
+
+  thread(): Referent {
+    return this.referent(`task ${this.u()}`);
   }
 
   object(): string {
@@ -75,6 +77,11 @@ class Entry extends Postcard {
     if (!referent) throw new Unreadable(`It refers to its block's ${key}, which is not shown.`);
     return referent;
   }
+}
+
+/** All but a guest tracer's notes are some thread's. */
+class Entry extends Place {
+  readonly task = this.thread();
 }
 
 const inHex = (value: bigint) => `0x${BigInt.asUintN(64, value).toString(16)}`;

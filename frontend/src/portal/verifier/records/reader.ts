@@ -7,6 +7,7 @@ import { type Block, bytesOf, type Log, type Row, rowIn } from "../log";
 import type { Content, ReconstructedEvent, RecordRow } from "../types";
 import { decodeAnchor, decodeAudit, decodeQuote, decodeStatement } from "./core";
 import { decodeCall, type Decoded, decodeMatch, decodeSnapshot, type Referents } from "./entries";
+import { decodeNote, noteOnObserver } from "./guests";
 import { decodeGap, decodeLifecycle } from "./markers";
 import {
   definitionIn,
@@ -24,6 +25,8 @@ const KIND_NAMES = new Map<number, string>(
   Object.entries(Kind).map(([name, kind]) => [kind, name]),
 );
 const MAX_EVENTS_AT_ONCE = 10_000;
+/** The variant of such a referent. */
+const GUEST_TASK = 3;
 
 export class Reader {
   /** The indexes of each log's matches that can be expanded, as `notesOn` found them. */
@@ -51,6 +54,7 @@ export class Reader {
   async notesOn(logs: Log[]): Promise<string[]> {
     const notes = [];
     for (const log of logs) {
+      notes.push(...noteOnObserver(log.id, this.ofGuest(log)));
       let [count, first] = [0, ""];
       for (const row of rowsOfReduction(log, Kind.MATCH)) {
         const expansion = await this.expansionOf(log, this.decode(row));
@@ -64,6 +68,20 @@ export class Reader {
       notes.push(...this.noteOnEntries(log));
     }
     return notes;
+  }
+
+  /** The records that name an observer: a guest's threads, and its tracer's notes. */
+  private *ofGuest({ blocks }: Log): Generator<Decoded> {
+    for (const block of blocks) {
+      const { disclosures } = block;
+      for (let which = 0; disclosures && which < disclosures.count; which++) {
+        const kind = disclosures.kind(which);
+        const isTask = kind === Kind.REFERENT && disclosures.record(which)[0] === GUEST_TASK;
+        if (!isTask && kind !== Kind.GUEST) continue;
+        const decoded = this.decode(rowIn(block, disclosures, which));
+        if (!(decoded instanceof Unreadable)) yield decoded;
+      }
+    }
   }
 
   private noteOnEntries(log: Log): string[] {
@@ -153,6 +171,8 @@ export function decodeRecord(kind: number, bytes: Uint8Array, referents: () => R
       return decodeSnapshot(bytes, referents());
     case Kind.MATCH:
       return decodeMatch(bytes, referents());
+    case Kind.GUEST:
+      return decodeNote(bytes, referents());
     case Kind.TEMPLATE: {
       const { id, definition } = readTemplate(bytes);
       return { text: lossless(definition), fields: [["id", id]] };
@@ -190,7 +210,9 @@ function* entriesBesideWithheld({ blocks }: Log): Generator<Row> {
     const kinds = Array.from({ length: disclosures.count }, (_, which) => disclosures.kind(which));
     if (!kinds.includes(null)) continue;
     for (const [which, kind] of kinds.entries()) {
-      if (kind === Kind.CALL || kind === Kind.SNAPSHOT) yield rowIn(block, disclosures, which);
+      if (kind === Kind.CALL || kind === Kind.SNAPSHOT || kind === Kind.GUEST) {
+        yield rowIn(block, disclosures, which);
+      }
     }
   }
 }

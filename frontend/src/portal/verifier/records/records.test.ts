@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { seeded } from "../../../testing/random";
 import { concat, fromHex, nth, utf8 } from "../bytes";
 import { Kind } from "../items";
+import { noteOnObserver } from "./guests";
 import { Expansion, matchIn, parseTemplate } from "./matches";
 import { orProblem, Unreadable } from "./postcard";
 import { decodeRecord } from "./reader";
@@ -59,6 +60,19 @@ test("an entry says why it cannot be read", () => {
   expect(() => decode(Kind.CALL, CALL, [BASE, TASK])).toThrow("object 0, which is not shown");
   expect(() => decode(Kind.CALL, concat(CALL, [0]))).toThrow("left over");
   expect(() => decode(Kind.CALL, CALL.subarray(0, -1))).toThrow("cut short");
+});
+
+test("a guest's call and its tracer's notes say who observed them", () => {
+  const observer = concat(named("hv1"), [1]);
+  const task = concat([3], TASK.subarray(1), observer);
+  const call = decode(Kind.CALL, CALL, [BASE, task, OBJECT]);
+  const file = concat([2], OBJECT.subarray(2), [1], named("/copy"), [1, 0]);
+  const note = decode(Kind.GUEST, concat(bytes("00 00 00 00"), observer, file));
+  expect(note.text).toContain("A file holds classified data: /copy");
+  for (const record of [call, note]) {
+    expect(noteOnObserver("L", [record])[0]).toContain('hypervisor "hv1". Only the calls');
+  }
+  expect(noteOnObserver("L", [])).toEqual([]);
 });
 
 test("a gap says what was lost", () => {

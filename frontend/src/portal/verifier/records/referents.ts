@@ -36,10 +36,9 @@ function shortened(label: string): string {
 export function readReferent(bytes: Uint8Array): Referent | Base {
   if (bytes.length > 16 * KIB) throw malformed("it is over 16 KiB");
   const from = new Postcard(bytes);
-  const variant = from.variant(["base", "task", "object"]);
-  const referent = (variant === "base" ? readBase : variant === "task" ? readTask : readObject)(
-    from,
-  );
+  const read = [readBase, readTask, readObject, readGuestTask][Number(from.u())];
+  if (!read) throw malformed("it has a variant that is not known");
+  const referent = read(from);
   from.end();
   return { ...referent, label: shortened(referent.label) };
 }
@@ -80,8 +79,24 @@ function readTask(from: Postcard): Referent {
   return { key, label: `${valueOf(fields, "exe")} (pid ${valueOf(fields, "pid")})`, fields };
 }
 
+function readGuestTask(from: Postcard): Referent {
+  const task = readTask(from);
+  return { ...task, fields: [...task.fields, ...readObserver(from)] };
+}
+
+/** Who saw a guest from outside it. */
+export function readObserver(from: Postcard): Field[] {
+  return [
+    ["observed_from", lossless(from.text())],
+    ["logged", from.bool() ? "changes" : "calls"],
+  ];
+}
+
 function readObject(from: Postcard): Referent {
-  const key = `object ${from.u()}`;
+  return { key: `object ${from.u()}`, ...describeObject(from) };
+}
+
+export function describeObject(from: Postcard): Omit<Referent, "key"> {
   const device = () => `${from.u()}:${from.u()}`;
   const fields: Field[] = [
     ["dev", device()],
@@ -91,13 +106,18 @@ function readObject(from: Postcard): Referent {
     ...numbers(from, "ouid ogid"),
     ...names(from, "name"),
   ];
-  if (from.bool()) {
-    fields.push(...numbers(from, "family style"));
-    fields.push(["local", address(from.raw())], ["remote", address(from.raw())]);
-    fields.push(...numbers(from, "peer"));
-  }
+  if (from.bool()) fields.push(...readSocket(from));
   const label = valueOf(fields, "remote") || valueOf(fields, "name");
-  return { key, label: label || `inode ${valueOf(fields, "inode")}`, fields };
+  return { label: label || `inode ${valueOf(fields, "inode")}`, fields };
+}
+
+export function readSocket(from: Postcard): Field[] {
+  return [
+    ...numbers(from, "family style"),
+    ["local", address(from.raw())],
+    ["remote", address(from.raw())],
+    ...numbers(from, "peer"),
+  ];
 }
 
 /** A `struct sockaddr`, as the probe's little-endian hosts have it. Other families stay in hex. */
