@@ -6,7 +6,18 @@ import tempfile
 from pathlib import Path
 
 from backend.tests.support import ROOT
-from e2e.bench import agent, audits, elastic, exhibit, fleet, importing, panning, probe, questions
+from e2e.bench import (
+    agent,
+    audits,
+    elastic,
+    exhibit,
+    fleet,
+    importing,
+    panning,
+    probe,
+    questions,
+    vm,
+)
 
 PAGE = ROOT / "docs/benchmarks.md"
 # `import` is first, as its commands' peak memory is never less than this process's.
@@ -20,6 +31,7 @@ BENCHMARKS = {
     "audits": audits.run,
     "elastic": elastic.run,
     "probe": probe.run,
+    "vm": vm.run,
 }
 
 
