@@ -105,6 +105,10 @@ e2e-probe: guest-tools probe-tools guest-image programs-$(TEST_PROFILE)
 	$(BIN)/pytest e2e/probe
 
 e2e-vm: guest-tools guest-image programs-$(TEST_PROFILE)
+ifneq ($(SEALTRACE_SMOKE),1)
+	$(call need,virsh,libvirt (apt-get install --no-install-recommends libvirt-daemon libvirt-clients))
+	$(call need,clang,clang 14 or newer (apt-get install clang))
+endif
 	$(BIN)/pytest e2e/vm
 
 e2e-packaging: wheel

@@ -1,9 +1,13 @@
 //! Frees a guest from whatever a tracer has left in it.
 
+use std::thread;
+use std::time::{Duration, Instant};
+
 use crate::error::{Result, TraceError};
 use crate::qemu::{Qemu, Status, Stub, Target};
 
 const TRIES: usize = 5;
+const STEP_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Freed {
@@ -18,6 +22,11 @@ pub fn free(target: &Target) -> Result<Freed> {
 }
 
 pub fn release(mut qemu: Qemu, mut pause_is_ours: bool) -> Result<Freed> {
+    // A step that is cut short leaves its vCPU single-stepping, so it must end by itself.
+    let deadline = Instant::now() + STEP_PATIENCE;
+    while pause_is_ours && qemu.monitor.status()? == Status::Running && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(10));
+    }
     for _ in 1..TRIES {
         match try_release(&mut qemu, pause_is_ours) {
             // Its admin has resumed it, so it was the next packet that paused it.

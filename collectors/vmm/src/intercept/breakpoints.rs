@@ -38,18 +38,23 @@ impl Breakpoints {
         Ok(())
     }
 
-    /// Returns how the step ended, if it took one. Skipping a `nop` saves that second stop.
-    pub fn pass(&self, stub: &mut Stub, cpu: Cpu, address: u64) -> Result<Option<Stop>> {
+    /// Gets the vCPU past its breakpoint without a second stop, if that is on a `nop` or is gone.
+    pub fn skip(&self, stub: &mut Stub, cpu: Cpu, address: u64) -> Result<bool> {
         if !self.set.contains(&address) {
-            return Ok(None);
+            return Ok(true);
         }
-        if NOPS.contains(&stub.code(cpu, address, NOP_BYTES)?.as_str()) {
-            return stub.jump(cpu, address.wrapping_add(NOP_BYTES)).map(|()| None);
+        let is_nop = NOPS.contains(&stub.code(cpu, address, NOP_BYTES)?.as_str());
+        if is_nop {
+            stub.jump(cpu, address.wrapping_add(NOP_BYTES))?;
         }
-        // No other vCPU runs meanwhile, so none slips through.
+        Ok(is_nop)
+    }
+
+    /// No other vCPU runs meanwhile, so none slips through.
+    pub fn step_over(&self, stub: &mut Stub, cpu: Cpu, address: u64) -> Result<Stop> {
         stub.set_breakpoint(self.trap, address, false)?;
         let stop = stub.step(cpu)?;
         stub.set_breakpoint(self.trap, address, true)?;
-        Ok(Some(stop))
+        Ok(stop)
     }
 }

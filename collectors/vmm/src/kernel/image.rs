@@ -30,8 +30,9 @@ impl Image {
         [space, Space { root: space.root & !PAGE, ..space }]
             .into_iter()
             .find_map(|space| Self::mapped_in(&reader, space).filter(|image| image.has_data))
-            // Write protection is the last thing that the kernel sets up before it starts init.
-            .filter(|image| !image.read_only.is_empty())
+            // Protecting its code is the last thing that the kernel does before it starts init. Some other
+            // pages, such as the interrupt table, are protected long before.
+            .filter(|image| image.read_only.first().is_some_and(|run| run.start == image.start))
             .ok_or(Error::NotBooted)
     }
 

@@ -69,8 +69,9 @@ fn a_nop_is_skipped_also_under_kvms_int3_and_anything_else_is_stepped() {
     assert_eq!(stub.wait(Duration::ZERO).unwrap(), Some(Stop::Trapped(1)));
     let mut breakpoints = Breakpoints::new(Trap::Software);
     breakpoints.make(&mut stub, [0x10].into()).unwrap();
-    assert_eq!(breakpoints.pass(&mut stub, 1, 0x10).unwrap(), None);
-    assert_eq!(breakpoints.pass(&mut stub, 1, 0x10).unwrap(), Some(Stop::Trapped(1)));
+    assert!(breakpoints.skip(&mut stub, 1, 0x10).unwrap());
+    assert!(!breakpoints.skip(&mut stub, 1, 0x10).unwrap());
+    assert_eq!(breakpoints.step_over(&mut stub, 1, 0x10).unwrap(), Stop::Trapped(1));
     let expected = ["Z0,10,1", "m10,5", "P10=1500000000000000", "m10,5", "z0,10,1", "vCont;s:02", "Z0,10,1"];
     assert_eq!(heard(&mut server), expected.map(packet).concat());
 }

@@ -85,9 +85,14 @@ impl Link {
         Ok(())
     }
 
-    fn claim(&mut self) -> Result<Run> {
+    /// Until the tracer resumes the guest, the guardian takes its next stop for the tracer's doing.
+    pub fn announce_pause(&mut self) -> Result<()> {
         self.is_pausing = true;
-        self.beat().map(|()| Run::Held(Instant::now()))
+        self.beat()
+    }
+
+    fn claim(&mut self) -> Result<Run> {
+        self.announce_pause().map(|()| Run::Held(Instant::now()))
     }
 
     /// Makes sure that the guest is not running.
@@ -109,7 +114,7 @@ impl Link {
     /// Lets a guest that is held run on, if need be, until breakpoints can be set and removed.
     pub fn reach_kernel(&mut self) -> Result<()> {
         if self.is_held() {
-            self.claim()?;
+            self.announce_pause()?;
         }
         if !self.stub.choose_cpu_in_kernel(self.is_held())? {
             self.leave()?;

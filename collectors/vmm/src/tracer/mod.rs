@@ -23,6 +23,7 @@ use crate::qemu::Qemu;
 /// The longest that the monitor and the guardian go without attention.
 const SLICE: Duration = Duration::from_millis(100);
 const BETWEEN_SEARCHES: Duration = Duration::from_millis(250);
+const MOST_FAILED_SEARCHES: u32 = 8;
 const BETWEEN_CONFIRMATIONS: Duration = Duration::from_secs(5);
 
 pub struct Tracer {
@@ -37,6 +38,7 @@ pub struct Tracer {
     /// When to look for a kernel, or to confirm the one that is watched.
     due: Instant,
     is_paused: bool,
+    failed_searches: u32,
 }
 
 impl Tracer {
@@ -48,8 +50,17 @@ impl Tracer {
             Orders { arguments, qemu_pid: qemu.pid, monitor_path: qemu.monitor_path.clone(), hold_limit };
         let link = Some(Link::open(qemu, orders)?);
         let (events, memo, counters) = Default::default();
-        let mut tracer =
-            Self { method, link, watch: None, events, memo, counters, due: Instant::now(), is_paused: false };
+        let mut tracer = Self {
+            method,
+            link,
+            watch: None,
+            events,
+            memo,
+            counters,
+            due: Instant::now(),
+            is_paused: false,
+            failed_searches: 0,
+        };
         tracer.look_after().map(|()| tracer)
     }
 
@@ -126,7 +137,7 @@ impl Tracer {
                 let (watch, notices) = Watch::start(link, self.method, &mut self.memo)?;
                 self.counters.most_breakpoints =
                     self.counters.most_breakpoints.max(watch.interceptor.wanted().len());
-                self.watch = Some(watch);
+                (self.watch, self.failed_searches) = (Some(watch), 0);
                 self.events.extend(notices.into_iter().map(Event::Notice));
             }
         }
@@ -153,8 +164,12 @@ impl Tracer {
             TraceError::Link(_) => Cause::Hung,
             TraceError::Disturbed => Cause::Disturbed,
             _ if self.watch.is_some() => Cause::Disturbed,
-            // The kernel that was being read has gone meanwhile.
-            _ if self.link.as_mut().is_some_and(|link| matches!(ending(link), Ok(Some(_)))) => return Ok(()),
+            // The kernel may be just coming, or have gone while it was being read.
+            _ if self.failed_searches < MOST_FAILED_SEARCHES => {
+                self.failed_searches += 1;
+                self.due = Instant::now() + BETWEEN_SEARCHES;
+                return Ok(());
+            }
             _ => return Err(error),
         };
         let Some(mut link) = self.link.take() else { return Ok(()) };

@@ -81,10 +81,12 @@ impl Watch {
         };
         self.breakpoints.make(&mut link.stub, self.interceptor.wanted())?;
         counters.most_breakpoints = counters.most_breakpoints.max(self.breakpoints.count());
-        let step = self.breakpoints.pass(&mut link.stub, cpu, registers.ip)?;
-        counters.steps += u64::from(step.is_some());
-        if step == Some(Stop::Other) {
-            link.leave()?;
+        if !self.breakpoints.skip(&mut link.stub, cpu, registers.ip)? {
+            counters.steps += 1;
+            link.announce_pause()?;
+            if self.breakpoints.step_over(&mut link.stub, cpu, registers.ip)? == Stop::Other {
+                link.leave()?;
+            }
         }
         counters.calls += u64::from(matches!(event, Some(Event::Call(_))));
         self.confirmed = now();
