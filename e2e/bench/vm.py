@@ -45,7 +45,8 @@ def run(scratch: Path, files: int = FILES) -> str:
         }
     rows = (
         f"| {way} | {LOGS[log]} | {cost.seconds * 1000:,.0f} ms "
-        f"| {cost.cpu_seconds * 1000:,.0f} ms | {cost.stops:,} | {cost.paths:,} | {cost.record_bytes:,} |"
+        f"| {cost.cpu_seconds * 1000:,.0f} ms | {cost.stops:,} "
+        f"| {cost.paths:,} | {cost.record_bytes:,} |"
         for (way, log), cost in costs.items()
     )
     return "\n".join(

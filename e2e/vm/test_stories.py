@@ -150,6 +150,7 @@ def test_a_secret_spreads_by_every_means_while_auditing_is_off(
     [note] = checked.result["notes"]
     assert f'observed from outside by the hypervisor "{HYPERVISOR}". Only the calls' in note
     assert "Observedfromoutside" in checked.report and SECRET in checked.report
+    assert "onthecomputeritself" not in checked.report
     assert b"/tmp/moved" in checked.text and checked.of_kind("GUEST")
     assert verdict(server) == "intact"
 

@@ -40,9 +40,9 @@ export function EventDetails({ id, actions }: { id: string; actions?: ValueActio
 }
 
 function Summary({ event, children }: { event: EventDocument; children: ReactNode }) {
-  const { id, time, end, message, failed, reconstructed, template, host, path, masked, inGraph } =
-    summarise(event);
-  const { observedFrom } = summarise(event);
+  const summary = summarise(event);
+  const { id, time, end, message, failed, reconstructed, template } = summary;
+  const { host, observedFrom, path, masked, inGraph } = summary;
   return (
     <>
       <section>
@@ -91,8 +91,9 @@ function Decoded({ event }: { event: EventDocument }) {
     <section>
       <h3>Decoded lines</h3>
       <p className="muted">
-        {summarise(event).observedFrom ? "The guest’s tracer" : "The probe"} sealed binary records, which are shown below in hex. These lines were decoded from
-        them just now, and are not themselves sealed.
+        {summarise(event).observedFrom ? "The guest’s tracer" : "The probe"} sealed binary records,
+        which are shown below in hex. These lines were decoded from them just now, and are not
+        themselves sealed.
       </p>
       <ol className="code-block source-lines" aria-label="Decoded lines" tabIndex={0}>
         {summarise(event).original.map((line, position) => (

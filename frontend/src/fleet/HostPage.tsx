@@ -120,7 +120,7 @@ function Contents({ host }: { host: HostDetail }) {
           <AlertsCard log={log} />
           <RunsCard log={log} />
           <ChallengesCard log={log} />
-          <PeerAuditsCard log={log} recover={isAdmin && recovery.button} />
+          {!host.rules?.guest && <PeerAuditsCard log={log} recover={isAdmin && recovery.button} />}
           {recovery.outcome}
           {host.rules?.guest ? (
             <GuestCard {...host.rules.guest} classified={host.rule_lines} />
@@ -134,7 +134,7 @@ function Contents({ host }: { host: HostDetail }) {
         <div>
           <AgentCard host={host} />
           <AssuranceCard host={host} />
-          <AnchorCard anchor={host.anchor} />
+          {!host.rules?.guest && <AnchorCard anchor={host.anchor} />}
         </div>
       </div>
     </>

@@ -44,6 +44,7 @@ export function AssuranceCard({ host }: { host: HostDetail }) {
     <Card title="Assurance" action={<AssuranceBadge level={host.assurance} />}>
       <div className="card-body stack">
         <p>{assurance(host.assurance).meaning}</p>
+        {host.rules?.guest && <p>For this guest, the agent and its key are on the hypervisor.</p>}
         <Facts
           of={{
             Enrolled: <Moment at={host.enrolled_at} />,

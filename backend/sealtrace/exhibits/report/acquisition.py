@@ -25,6 +25,7 @@ from sealtrace.exhibits.report.facts import (
     assurances,
     details,
     feeds,
+    is_guest,
     json_object,
     sealer,
     ways_in,
@@ -66,11 +67,11 @@ _LEVELS = {
     ),
     "guest": (
         "Observed from outside. ",
-        "The host is a virtual machine, a guest. The agent ran on the computer that runs it, its "
-        "hypervisor, where it read the guest's system calls from its memory and sealed them. So "
-        "the guest's administrator had no access to the agent or its keys, while the hypervisor's "
-        "had. Names and paths are those that the guest's own kernel kept, and the times are by "
-        "the hypervisor's clock.",
+        "By its own log, the host is a virtual machine, a guest. Its agent ran on the computer "
+        "that runs it, its hypervisor, and read the guest's system calls from its memory. What is "
+        "said above of the host's agent, keys and clock is therefore true of the hypervisor, which "
+        "is out of reach of the guest's administrator. Names and paths are those that the guest's "
+        "own kernel kept.",
     ),
     "server": (
         "Sealed at import (assurance level “server”). ",
@@ -93,7 +94,7 @@ _LEVELS = {
 def write(facts: Facts) -> list[Block]:
     blocks = [section("How the records were acquired")]
     shown = (assurances(facts) - {"server"}) | ways_in(facts)
-    shown |= {"guest" for log in facts["logs"] if _is_guest(log)}
+    shown |= {"guest" for log in facts["logs"] if is_guest(log)}
     levels = [text for level, text in _LEVELS.items() if level in shown]
     blocks += [paragraph(strong(name), meaning) for name, meaning in levels]
     # Backwards, so that the first of two counts, as it does for a verifier.
@@ -114,7 +115,7 @@ def _describe(log: Log, origin: Entry | None, feed: str | None) -> list[tuple[Te
             ("Log id", code(log["id"])),
         ]
     how = "Imported, and sealed by the server" if is_import else "Sealed by the agent on the host"
-    if _is_guest(log):
+    if is_guest(log):
         how = "Observed from outside, and sealed by the agent on its hypervisor"
     rows: list[tuple[Text, Text]] = [("How", how)]
     if origin:
@@ -135,11 +136,6 @@ def _describe(log: Log, origin: Entry | None, feed: str | None) -> list[tuple[Te
     if not log["setting_count"]:
         rows.append(("Settings", "The exhibit does not show what the host was set to log."))
     return rows
-
-
-def _is_guest(log: Log) -> bool:
-    rules = ("".join(it["lines"]) for it in log["settings"] if it["kind_name"] == "RULES")
-    return any(json_object(text).get("source") == "guest" for text in rules)
 
 
 def _run(run: Run) -> Text:

@@ -212,6 +212,11 @@ def json_object(text: str) -> dict[str, object]:
     return value if isinstance(value, dict) else {}
 
 
+def is_guest(log: Log) -> bool:
+    rules = ("".join(it["lines"]) for it in log["settings"] if it["kind_name"] == "RULES")
+    return any(json_object(text).get("source") == "guest" for text in rules)
+
+
 def details(entry: Entry) -> dict[str, object]:
     found = json_object(entry["json"]).get("details")
     return found if isinstance(found, dict) else {}

@@ -20,6 +20,7 @@ from sealtrace.exhibits.report.blocks import (
 )
 from sealtrace.exhibits.report.facts import (
     Facts,
+    is_guest,
     is_range,
     sealers,
     shown_count,
@@ -109,7 +110,10 @@ def _introduction(facts: Facts) -> Text:
 
 def _changed(facts: Facts) -> Text:
     levels = sealers(facts)
-    if levels == {"host"}:
+    guests = [is_guest(log) for log in facts["logs"]]
+    if levels == {"host"} and all(guests):
+        where = "They were observed and sealed from outside, by the computer that runs this guest."
+    elif levels == {"host"}:
         where = "They were sealed on the computer itself, by a program that collects its log."
     elif levels == {"server"}:
         where = (
@@ -121,6 +125,8 @@ def _changed(facts: Facts) -> Text:
             "Some were sealed on the computer itself. Others were sealed only when a copy was "
             "given to the server, and nothing here shows that those were unchanged until then."
         )
+    if any(guests) and not all(guests):
+        where += " A virtual machine's were sealed from outside it, by the computer that runs it."
     if incidents := custody.count_incidents(facts):
         where += (
             f" The server recorded {counted(incidents, 'incident')} that may bear on these logs, "

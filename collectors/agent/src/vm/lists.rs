@@ -12,7 +12,7 @@ use crate::run::counted;
 
 pub const ABANDONED: &str = "Too much holds classified data for the tracer to list, so these lists have stopped \
                              and every call is sealed instead; ask the server for the views.";
-const LONGEST_COMMAND: usize = 80;
+const LONGEST_COMMAND: usize = 50;
 const NANOS_PER_MILLI: i64 = 1_000_000;
 
 #[derive(Serialize)]

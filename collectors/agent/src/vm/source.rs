@@ -203,3 +203,47 @@ impl Drop for GuestSource {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use sealtrace_vmm::managed::{Logging, Managed};
+
+    use super::*;
+
+    fn source(state: &State, position: GuestPosition) -> GuestSource {
+        let mut saved = Saved::read(state).unwrap().unwrap_or_default();
+        let (set, memory) = (std::mem::take(&mut saved.set), saved.memory.take());
+        let desk = Desk::new(Managed::new(set, memory.as_deref(), "hv", Logging::Changes, now()), Watch::On);
+        GuestSource::new(Arc::new(desk), Arc::default(), state.clone(), Vec::new(), saved, position)
+    }
+
+    fn register(source: &GuestSource, paths: &[&str]) {
+        let mut papers = source.desk.papers();
+        paths.iter().for_each(|path| papers.managed.register(path.as_bytes(), None));
+        papers.entries = papers.managed.take_sealed();
+    }
+
+    fn serial(source: &mut GuestSource) -> Option<u32> {
+        match source.next().unwrap() {
+            Item::Entry(_, serial) => Some(serial),
+            _ => None,
+        }
+    }
+
+    #[test]
+    fn what_was_saved_and_not_sealed_is_given_again_after_a_crash_and_nothing_twice() {
+        let folder = tempfile::tempdir().unwrap();
+        let (state, _lock) = State::create(&folder.path().join("state")).unwrap();
+        let (mut first, mut sealed) = (source(&state, GuestPosition::default()), Positions::default());
+        register(&first, &["/a", "/b", "/c"]);
+        assert_eq!(serial(&mut first), Some(1));
+        first.note_position(&mut sealed);
+        first.block_is_durable();
+        assert_eq!(serial(&mut first), Some(2));
+
+        let mut second = source(&state, sealed.guest.unwrap());
+        register(&second, &["/d"]);
+        assert_eq!(std::iter::from_fn(|| serial(&mut second)).collect::<Vec<_>>(), [2, 3, 4]);
+        assert_eq!(second.desk.papers().managed.set().registered.len(), 4);
+    }
+}

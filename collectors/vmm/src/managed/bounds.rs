@@ -19,7 +19,9 @@ pub const MOST_CLASSIFIED: usize = 4096;
 
 impl Managed {
     pub(super) fn keep_within_bounds(&mut self) {
-        if self.set.is_abandoned || self.memory.applied.wrapping_sub(self.checked_at) < BETWEEN_CHECKS {
+        let has_too_many = self.set.classified.len() > MOST_CLASSIFIED;
+        let is_due = has_too_many || self.memory.applied.wrapping_sub(self.checked_at) >= BETWEEN_CHECKS;
+        if self.set.is_abandoned || !is_due {
             return;
         }
         self.checked_at = self.memory.applied;
@@ -30,7 +32,7 @@ impl Managed {
             let inodes = self.inodes();
             self.memory.told.retain(|inode, _| inodes.contains(inode));
         }
-        let mut is_too_large = self.is_set_too_large() || self.set.classified.len() > MOST_CLASSIFIED;
+        let mut is_too_large = has_too_many || self.is_set_too_large();
         if self.memory.builder.weight() > USUAL_BUILDER_BYTES {
             self.forget_unmanaged_files(usize::MAX);
             is_too_large |= self.memory.builder.weight() > MOST_BUILDER_BYTES;

@@ -110,6 +110,7 @@ impl Managed {
         let facts = self.apply(&entry);
         let Entry::Call(mut call) = entry else { unreachable!("it was just made") };
         self.follow_lineage(&call);
+        objects(&call).for_each(|object| self.keep_attributes(object));
         let mut changes = self.absorb(facts, name_of(&call).starts_with("mmap"));
         changes.is_any |= self.takes_told_inode(&call) | self.accepts_managed(&call);
         // A log of every call has this one from its entry to its return, which shows the overlap.

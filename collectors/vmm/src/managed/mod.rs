@@ -66,6 +66,8 @@ pub struct Managed {
     found: HashSet<String>,
     /// Which process's path to which file has been compared with the others.
     compared: Recent<(u32, Inode), ()>,
+    /// Each file's mode, owner and group, for notes. The builder does not keep them.
+    attributes: Recent<Inode, [u32; 3]>,
 }
 
 /// What a later tracer needs besides the set, to go on exactly where this one stopped.
@@ -174,6 +176,9 @@ impl Managed {
         if !self.set.is_abandoned {
             let facts = self.apply(&entry);
             if let Entry::Snapshot(snapshot) = &entry {
+                let open = snapshot.descriptors.iter().map(|((_, object), _)| object);
+                let mapped = snapshot.mappings.iter().map(|(object, _)| object);
+                open.chain(mapped).chain(&snapshot.program).for_each(|it| self.keep_attributes(it));
                 self.remember_sockets(snapshot.descriptors.iter().map(|((_, object), _)| object), pid, None);
             }
             let changes = self.absorb(facts, true);

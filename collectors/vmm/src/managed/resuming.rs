@@ -36,7 +36,7 @@ impl Managed {
         let memory: Option<Memory> = memory.and_then(|bytes| postcard::from_bytes(bytes).ok());
         let is_lost = memory.is_none();
         let memory = memory.unwrap_or_else(|| Memory::new(time));
-        let (sealed, unfinished, late_writes, found, compared) = Default::default();
+        let (sealed, unfinished, late_writes, found, compared, attributes) = Default::default();
         let checked_at = memory.applied;
         let mut managed = Self {
             set,
@@ -50,6 +50,7 @@ impl Managed {
             late_writes,
             found,
             compared,
+            attributes,
         };
         if is_lost {
             managed.learn_files_again();

@@ -2,6 +2,7 @@
 
 use sealtrace_graph::{Action, Edge, Facts, Mapping, Name, NodeId};
 
+use super::bounds::MOST_CLASSIFIED;
 use super::holder::{Holder, HolderKind, Inode, S_IFDIR, S_IFREG};
 use super::{Managed, NANOS_PER_MILLI};
 
@@ -70,6 +71,11 @@ impl Managed {
 
     /// Makes the file an original.
     pub(super) fn classify(&mut self, node: NodeId, path: &str, changes: &mut Changes) {
+        if self.set.classified.len() > MOST_CLASSIFIED {
+            // The set is given up after this step, which the log must have.
+            changes.is_any = true;
+            return;
+        }
         let mode = self.memory.builder.file_of(node).map(|file| file.object.mode);
         if mode == Some(S_IFDIR) {
             return;

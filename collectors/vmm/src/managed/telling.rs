@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sealtrace_events::probe::{Detail, Entry, Fact, Note, Object, SystemCall, Task};
+use sealtrace_events::probe::{Detail, Entry, Fact, Note, Object, SystemCall, Task, UNSET};
 use sealtrace_events::text::{lossless, original_bytes};
 use sealtrace_graph::{Action, NodeId};
 
@@ -17,6 +17,7 @@ const ITEMS_IN_A_NOTE: usize = 50;
 impl Managed {
     /// This object has a classified path.
     pub(super) fn meet(&mut self, object: &Object, path: &[u8]) {
+        self.keep_attributes(object);
         let (name, mut changes) = (lossless(path), Changes::default());
         let known = self.memory.builder.file_at(object);
         match known.filter(|file| file.object.mode == object.mode & S_IFMT) {
@@ -68,7 +69,13 @@ impl Managed {
         }
     }
 
-    pub(super) fn tell_call(&mut self, call: SystemCall, changes: &Changes) {
+    pub(super) fn tell_call(&mut self, mut call: SystemCall, changes: &Changes) {
+        // An unfinished write never had its paths built, and may be the first that the log shows of its process.
+        if call.task.executable.is_empty()
+            && let Some(path) = self.memory.builder.process_at(call.task.pid).and_then(|it| it.executable)
+        {
+            Arc::make_mut(&mut call.task).executable = original_bytes(&path);
+        }
         self.tell_files(&changes.new, changes);
         if !self.seals_all() {
             self.tell_sockets(&call, changes);
@@ -94,18 +101,19 @@ impl Managed {
         files.sort_unstable();
         files.dedup();
         self.tell_files(&files, changes);
-        if self.seals_all() {
-            return;
-        }
         for &pid in changes.ended_pids.iter().filter(|&&pid| Some(pid) != listed) {
             self.seal_note(None, Fact::Gone { pid });
+        }
+        if self.seals_all() {
+            return;
         }
         if let Some(pid) =
             listed.filter(|pid| changes.ended_pids.contains(pid) || !changes.crossed.is_empty())
         {
             let crossed = |action| changes.crossed.iter().find(|edge| edge.action == action);
             let program = crossed(Action::Load).and_then(|edge| self.memory.builder.file_of(edge.source));
-            let (inherits, program) = (crossed(Action::Fork).is_some(), program.map(|file| file.object));
+            let (inherits, program) =
+                (crossed(Action::Fork).is_some(), program.map(|file| self.in_full(&file.object)));
             self.tell_process(pid, Fact::Process { inherits, program });
         }
         self.tell_mappings(changes);
@@ -127,7 +135,7 @@ impl Managed {
                 names.chunks(ITEMS_IN_A_NOTE).chain(names.is_empty().then_some(&[][..])).enumerate()
             {
                 let (object, is_new, is_deleted) =
-                    (file.object.clone(), is_new && part == 0, file.is_deleted);
+                    (self.in_full(&file.object), is_new && part == 0, file.is_deleted);
                 self.seal_note(None, Fact::File { object, names: names.to_vec(), is_new, is_deleted });
             }
         }
@@ -158,7 +166,7 @@ impl Managed {
         for mapping in &changes.mappings {
             if let Some(file) = self.memory.builder.file_of(mapping.file).filter(|_| !self.seals_all()) {
                 let path = file.names.last().map(|name| original_bytes(name)).unwrap_or_default();
-                let object = Object { path, ..file.object };
+                let object = Object { path, ..self.in_full(&file.object) };
                 self.tell_process(mapping.pid, Fact::Mapping { object, writable: mapping.sink.is_some() });
             }
         }
@@ -183,6 +191,19 @@ impl Managed {
         for items in items.chunks(ITEMS_IN_A_NOTE) {
             self.seal_note(None, Fact::List { items: items.to_vec() });
         }
+    }
+
+    pub(super) fn keep_attributes(&mut self, object: &Object) {
+        if object.socket.is_none() {
+            self.attributes.insert(Inode::of(object), [object.mode, object.owner, object.group]);
+        }
+    }
+
+    /// Ids that are not known are unset, lest they pass for root's.
+    fn in_full(&mut self, file: &Object) -> Object {
+        let known = self.attributes.get(&Inode::of(file)).filter(|[mode, ..]| mode & S_IFMT == file.mode);
+        let [mode, owner, group] = known.copied().unwrap_or([file.mode, UNSET, UNSET]);
+        Object { mode, owner, group, ..file.clone() }
     }
 
     fn is_running_unshown(&self, pid: u32) -> bool {

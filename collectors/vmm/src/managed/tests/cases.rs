@@ -51,6 +51,11 @@ fn calls_that_change_nothing_cost_no_path_and_no_record() {
         guest.transfer(1, "write", &made);
     }
     assert_eq!((guest.tracers[0].paths_built, sealed_calls(&guest)), (2, 2));
+    let modes = guest.tracers[0].log.iter().filter_map(|(entry, _)| match entry {
+        Entry::Note(note) if let Fact::File { object, .. } = &note.fact => Some(object.mode),
+        _ => None,
+    });
+    assert!(modes.eq([0o100644; 2]));
     assert_eq!(views(&guest).current, ["1 init", "file /copy", "file /secret"]);
 }
 

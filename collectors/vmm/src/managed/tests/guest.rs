@@ -257,8 +257,8 @@ impl Guest {
         let [changes, all] = [0, 1].map(|which| Graph::of(&self.tracers[which].log));
         let agreed = |path: &&str| {
             let truth = all.views(path);
-            if changes.views(path) != truth || Views::of_tracer(self.tracers[0].managed.set(), path) != truth
-            {
+            let sealed = changes.views(path);
+            if sealed != truth || Views::of_tracer(self.tracers[0].managed.set(), path) != truth {
                 self.tracers.iter().for_each(|tracer| print(&tracer.log));
             }
             for tracer in &self.tracers {
@@ -268,7 +268,7 @@ impl Guest {
                     "the tracer's, {path}, {context}"
                 );
             }
-            assert_eq!(changes.views(path), truth, "the sealed changes', {path}, {context}");
+            assert_eq!(sealed, truth, "the sealed changes', {path}, {context}");
             truth
         };
         secrets.iter().map(agreed).collect()

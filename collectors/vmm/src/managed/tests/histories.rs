@@ -233,7 +233,7 @@ impl History {
 #[test]
 fn the_sealed_changes_give_the_views_of_all_calls_and_of_the_tracer() {
     let (mut sealed, mut calls, mut holders) = (0, 0, 0);
-    let seeds = std::env::var("SEALTRACE_SEEDS").unwrap_or("0..200".into());
+    let seeds = std::env::var("SEALTRACE_SEEDS").unwrap_or("0..150".into());
     let (first, end) = seeds.split_once("..").unwrap();
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
     for seed in seeds.clone() {

@@ -37,7 +37,8 @@ function withDetail(sentence: string, detail: string): Decoded {
 export function decodeGap(bytes: Uint8Array): Decoded {
   if (bytes.length < 10) throw malformed("it is cut short");
   const [number, lost] = [viewOf(bytes).getUint16(0), viewOf(bytes).getBigUint64(2)];
-  const [cause = `cause ${number}`, unit = "items"] = CAUSES[number - 1] ?? GUEST_CAUSES[number] ?? [];
+  const [cause = `cause ${number}`, unit = "items"] =
+    CAUSES[number - 1] ?? GUEST_CAUSES[number] ?? [];
   const amount = lost === UNKNOWN_COUNT ? "an unknown number" : String(lost);
   return withDetail(`A gap: ${cause}. Lost ${unit}: ${amount}`, lossless(bytes.subarray(10)));
 }
