@@ -90,7 +90,12 @@ impl History {
             4..8 => guest.transfer(pid, "write", &one),
             8 => guest.call(pid, "copy_file_range", [0, 0, 1, 0], 9, &[&one, &other], Vec::new()),
             9 => guest.call(pid, "write", [0; 4], -28, &[&one], Vec::new()),
-            10 => guest.map(pid, &one, self.random.bool()),
+            10 => {
+                // The graph takes a file that is mapped again to have been writable since its first mapping.
+                let first = guest.processes[&pid].mappings.iter().find(|(it, _)| it.inode == one.inode);
+                let writable = self.random.bool() && first.is_none_or(|&(_, writable)| writable);
+                guest.map(pid, &one, writable);
+            }
             11 => guest.call(
                 pid,
                 "mmap",
