@@ -30,6 +30,14 @@ def relay(process, fd, name, inode):
     process.write_file(name, inode)
 
 
+def test_a_reflink_of_a_range_spreads_data(folder, log):
+    log.process(100).read_file("/secret", 10)
+    ends = [f"fd=4 {file('/clone', 11)}", f"fd=3 {file('/secret', 10)}"]
+    records = [("SEALTRACE_OBJECT", end) for end in ends]
+    log.process(200).call("ioctl", 4, 0x4020940D, 0x7000, records=records)
+    assert files(spread(folder, log)) == {"/clone"}
+
+
 def test_a_siblings_dup2_cannot_hide_a_write(folder, log):
     process = log.process(100)
     process.create(3, "/harmless", 11)

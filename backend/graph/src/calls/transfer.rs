@@ -1,5 +1,7 @@
 //! Calls that move data.
 
+use sealtrace_events::probe;
+
 use super::Step;
 use crate::descriptors::{Descriptor, Direction, Target};
 use crate::facts::{Action, Edge};
@@ -99,12 +101,19 @@ impl Step<'_, '_> {
         // PowerPC sets other direction bits.
         const FICLONE: u32 = 0x4004_9409;
         const FICLONE_POWERPC: u32 = 0x8004_9409;
+        const FICLONERANGE: u32 = 0x4020_940d;
         let number = self.call.int(0)?;
         match self.call.int(1)? as u32 {
             KEEP_ON_EXEC => self.set_close_on_exec(number, false),
             CLOSE_ON_EXEC => self.set_close_on_exec(number, true),
             FICLONE | FICLONE_POWERPC => {
                 self.transfer(self.call.int(2)?, Direction::In);
+                self.transfer(number, Direction::Out)
+            }
+            // The source is in memory, so only the probe knows it.
+            FICLONERANGE => {
+                let mut given = probe::descriptors(self.event).map(|(given, ..)| given);
+                self.transfer(given.find(|&given| given != number)?, Direction::In);
                 self.transfer(number, Direction::Out)
             }
             _ => None,
