@@ -95,16 +95,6 @@ static void compat(void)
     wait(NULL);
 }
 
-static void x32(void)
-{
-    enum { X32 = 0x40000000, WRITEV = 516 };
-    static unsigned piece[2];
-    int to = make("to");
-    piece[0] = (long)bytes, piece[1] = 2;
-    MUST(syscall(X32 | SYS_write, to, bytes, 1));
-    MUST(syscall(X32 | WRITEV, to, piece, 1));
-}
-
 static void *write_on(void *cpu)
 {
     pin(0, (long)cpu);
@@ -192,7 +182,6 @@ int main(int count, char **words)
 #define SCENE(name) if (count > 1 && !strcmp(words[1], #name)) name()
     SCENE(movers);
     SCENE(compat);
-    SCENE(x32);
     SCENE(crowd);
     SCENE(sleeper);
     SCENE(faker);

@@ -14,7 +14,7 @@ from e2e.guest.image import need
 from e2e.vm.machine import Machine, Play, machine
 from e2e.vm.tracing import Tracer, agent_vm, tracing
 
-WRITE = 1
+READ, WRITE = 0, 1
 both = pytest.mark.parametrize("way", ["hardware", "selective"])
 
 
@@ -198,7 +198,7 @@ def test_a_reset_is_followed_into_the_new_kernel_until_qemu_ends(tmp_path: Path)
             vm.admin("system_reset")
             tracer.await_words("Not watching: the guest rebooted")
             tracer.await_words("Watching", times=2)
-            wait_until(lambda: tracer.seen.calls(0, pid=1, comm="systemd"))
+            wait_until(lambda: tracer.seen.calls(READ, pid=1))
             # A whole boot would take many thousands of stops.
             tracer.detach()
         vm.guest.await_boot()

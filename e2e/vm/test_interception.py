@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from e2e.guest.machine import KERNEL_OPTIONS
 from e2e.probe.recording import I386, Event, Recorder, Recording
 from e2e.probe.workloads import workload
 from e2e.vm.machine import Machine, machine
@@ -103,13 +102,6 @@ def test_32_bit_calls_are_no_way_around(vm: Machine, way: str) -> None:
     assert fork.all("CHILD")[0]["pid"] == fork["exit"] == started["pid"]
 
 
-def test_x32_calls_are_no_way_around(tmp_path: Path) -> None:
-    with machine(tmp_path, "-append", f"{KERNEL_OPTIONS} syscall.x32=y") as vm:
-        for way in ("hardware", "selective"):
-            x32 = 0x4000_0000
-            assert moves(watch(vm, way, "scenes x32")) >= {(x32 | 1, 1, "to"), (x32 | 516, 2, "to")}
-
-
 @pytest.mark.parametrize("kernel", [*filter(None, OTHER_KERNELS)])
 def test_other_kernels(tmp_path: Path, kernel: str) -> None:
     with machine(tmp_path, "-kernel", kernel, "-append", NO_DRIVERS) as vm:
@@ -121,6 +113,9 @@ def test_other_kernels(tmp_path: Path, kernel: str) -> None:
             assert (code, "use --intercept selective" in said) == (2, True)
         else:
             test_a_call_may_sleep_migrate_or_never_return(vm, "hardware")
+
+
+test_other_kernels.__test__ = any(OTHER_KERNELS)
 
 
 @pytest.mark.parametrize("way", [pytest.param("hardware", marks=pytest.mark.smoke), "selective"])

@@ -114,9 +114,7 @@ mod tests {
 
     /// Memory holds 100 + its address.
     fn decode(is_compat: bool, number: u32, registers: [u64; 6]) -> Option<Request> {
-        Request::decode(is_compat, number, registers, &|address| {
-            (address < 64).then_some(100 + address as u32)
-        })
+        Request::decode(is_compat, number, registers, &|address| (address < 64).then(|| 100 + address as u32))
     }
 
     fn descriptors(request: &Request) -> Vec<i32> {

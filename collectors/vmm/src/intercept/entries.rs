@@ -1,7 +1,7 @@
 //! Stops at the entry of a call.
 
 use sealtrace_events::probe::Object;
-use sealtrace_probe::shared::{Kind, Role, incomplete};
+use sealtrace_probe::shared::{Kind, Role};
 
 use super::families::{Family, Until, Witness};
 use super::pending::Awaited;
@@ -53,13 +53,8 @@ impl Interceptor {
     }
 
     fn keep(&mut self, reading: &mut Reading<'_>, awaited: Awaited) -> Result<Option<Event>> {
-        if self.pending.is_full() {
-            let mut call = reading.so_far(&awaited.begun)?;
-            incomplete(&mut call, "result");
-            return Ok(Some(Event::Call(call)));
-        }
         let began = awaited.begun.request.writes().then(|| reading.so_far(&awaited.begun));
-        self.pending.insert(reading.task, awaited);
+        self.pending.insert(reading.task, awaited)?;
         Ok(began.transpose()?.map(Event::Began))
     }
 
@@ -101,13 +96,10 @@ impl Interceptor {
             Method::Selective => self.sites.awaited(request.name),
         };
         let Some((places, until)) = awaited else { return Ok(()) };
-        if self.pending.is_full() {
-            return Err(Error::Damaged("too many calls are under way"));
-        }
+
         let mut begun = reading.begin(request, &Witnessed::default())?;
         begun.is_entry_unseen = true;
-        self.pending.insert(reading.task, Awaited { begun, places, until, stack: 0 });
-        Ok(())
+        self.pending.insert(reading.task, Awaited { begun, places, until, stack: 0 })
     }
 }
 

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::families::Until;
 use crate::calls::Begun;
 use crate::kernel::TaskRef;
+use crate::memory::{Error, Result};
 
 /// Each can hold two names with their paths, so this bounds them to some hundreds of MiB.
 const MOST_CALLS: usize = 1 << 15;
@@ -30,18 +31,18 @@ pub struct Pending {
 }
 
 impl Pending {
-    pub fn is_full(&self) -> bool {
-        self.calls.len() >= MOST_CALLS
-    }
-
     pub fn has_room_for(&self, place: u64) -> bool {
         self.places.len() < MOST_PLACES || self.places.contains_key(&place)
     }
 
-    pub fn insert(&mut self, task: TaskRef, awaited: Awaited) {
+    pub fn insert(&mut self, task: TaskRef, awaited: Awaited) -> Result<()> {
         self.remove(task);
+        if self.calls.len() >= MOST_CALLS {
+            return Err(Error::Damaged("too many calls are under way"));
+        }
         awaited.places.iter().for_each(|&place| *self.places.entry(place).or_default() += 1);
         self.calls.insert(task, awaited);
+        Ok(())
     }
 
     pub fn remove(&mut self, task: TaskRef) -> Option<Awaited> {

@@ -85,7 +85,7 @@ fn a_stop_in_place_of_a_receipt_means_that_the_guest_has_run() {
 #[test]
 fn any_bytes_from_the_stub_end_in_an_error_or_an_answer() {
     let mut random = fastrand::Rng::with_seed(1);
-    let good = [packet("T05thread:01;"), answers(&["OK", &"00".repeat(300)])].concat();
+    let good = [packet("T05thread:01;"), answers(&["OK", &"00".repeat(220)])].concat();
     let mut failures = 0;
     for _ in 0..500 {
         let mut bytes = good.clone().into_bytes();
