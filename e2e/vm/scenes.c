@@ -83,7 +83,9 @@ static void compat(void)
     MUST(call32(WRITEV, to, (long)words, 1, 0, 0) | call32(SENDFILE, to, from, 0, 4, 0));
     MUST(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends));
     memcpy(words, (unsigned[]){ends[0], (long)bytes, 5, 0}, 16);
-    MUST(call32(SOCKETCALL, SEND, (long)words, 0, 0, 0));
+    // These arguments are in a page that nothing has touched yet.
+    MUST(pwrite(to, words, sizeof words, 0));
+    MUST(call32(SOCKETCALL, SEND, MUST(mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_32BIT, to, 0)), 0, 0, 0));
     words[0] = ends[1];
     MUST(call32(SOCKETCALL, RECV, (long)words, 0, 0, 0));
     memcpy(words, (unsigned[]){0, 1, PROT_READ, MAP_SHARED, from, 0}, 24);

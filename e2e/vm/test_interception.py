@@ -93,7 +93,8 @@ def test_32_bit_calls_are_no_way_around(vm: Machine, way: str) -> None:
         *[(5, 3, "from"), (4, 99, "from"), (3, 1, "from"), (180, 2, "from"), (146, 3, "to")],
         *[(187, 4, "to", "from"), (102, 5, "socket"), (194, 0, "to")],
     }
-    assert [call["a0"] for call in seen.calls(102, I386)] == ["9", "a"]
+    ends = [(call["a0"], call.get("family")) for call in seen.calls(102, I386)]
+    assert ends == [("9", "1"), ("a", "1")]
     mapped = [kind(call.all("OBJECT")[0]) for old in (90, 192) for call in seen.calls(old, I386)]
     assert mapped == ["from", "to"]
     assert names(seen, 38, arch=I386) == [["DELETE from", "CREATE moved"]]

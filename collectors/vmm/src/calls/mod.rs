@@ -71,6 +71,14 @@ impl Reading<'_> {
         const EINTR: i64 = 4;
         /// The kernel's own errors, for a call that a signal has interrupted.
         const RESTARTS: std::ops::RangeInclusive<i64> = -516..=-512;
+        // The kernel has paged the arguments in by now.
+        if begun.request.lacks_descriptor()
+            && let Some(request) = Request::of(self.view, self.task, &self.view.saved_registers(self.task)?)?
+            && !request.lacks_descriptor()
+        {
+            let late = self.begin(request, &Witnessed::default())?;
+            return self.finish(&Begun { entered: begun.entered, is_entry_unseen: true, ..late }, result);
+        }
         let mut call = self.outline(&begun.request, begun.entered)?;
         call.result = Some(if RESTARTS.contains(&result) { -EINTR } else { result });
         call.exited = now().max(call.entered);

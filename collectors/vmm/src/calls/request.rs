@@ -89,6 +89,11 @@ impl Request {
         ARCHES[usize::from(self.is_compat)]
     }
 
+    /// Its number is in memory that was not paged in.
+    pub fn lacks_descriptor(&self) -> bool {
+        self.plan.descriptors(&self.args).any(|number| number == UNREADABLE)
+    }
+
     pub fn is_x32(&self) -> bool {
         self.number & X32_BIT != 0
     }
@@ -136,8 +141,8 @@ mod tests {
         assert_eq!((sendto.operation, descriptors(&sendto), sendto.writes()), ("sendto", vec![108], true));
         let reflink = decode(false, 16, [4, 0x4020_940d, 16, 0, 0, 0]).unwrap();
         assert_eq!(descriptors(&reflink), [4, 116]);
-        let paged_out = decode(true, 90, [u64::MAX - 3, 0, 0, 0, 0, 0]).unwrap();
-        assert_eq!(paged_out.args[0] as i32, UNREADABLE);
+        let paged_out = decode(true, 90, [1000, 0, 0, 0, 0, 0]).unwrap();
+        assert!(paged_out.lacks_descriptor() && !reflink.lacks_descriptor());
     }
 
     #[test]
