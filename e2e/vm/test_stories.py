@@ -111,7 +111,8 @@ def test_five_copies_give_five_processes_and_six_files(
     # Each copy, and each exit.
     calls = get(server, "events", query="auditd.data.syscall:*")["events"]
     assert [it["process"]["name"] for it in calls] == ["cp"] * 10
-    assert lists["calls"] > 3 * len(calls) and lists["paths"] <= 3 * len(calls)
+    # A call can have several paths, and execs and the opens of managed files need theirs too.
+    assert lists["calls"] > 3 * len(calls) and lists["paths"] <= 5 * len(calls)
     assert verdict(server) == "intact"
 
 
