@@ -166,6 +166,9 @@ def main(folder: Path) -> None:
     write(folder / "peers", (bytes.fromhex(line.split()[1]) for line in peers))
     write(folder / "monitor", monitors())
     write(folder / "probe", [probe_block()])
+    # These two take changes to a sound guest.
+    write(folder / "guest_kernel", (bytes([form]) for form in range(5)))
+    write(folder / "guest_readers", [bytes(11), bytes(range(44))])
     write(folder / "templates", [TEMPLATES])
     write(folder / "reducer", (TEMPLATES + b"\0" + loop() + log for log in logs[::8]))
 

@@ -17,6 +17,7 @@ from e2e.bench import (
     panning,
     probe,
     questions,
+    vm,
 )
 
 PAGE = ROOT / "docs/benchmarks.md"
@@ -32,6 +33,7 @@ BENCHMARKS = {
     "elastic": elastic.run,
     "probe": probe.run,
     "monitor": monitor.run,
+    "vm": vm.run,
 }
 
 

@@ -75,6 +75,8 @@ DESCRIPTIONS = {
     "sealtrace.new_path": "The new name of a rename or a link",
     "sealtrace.written_path": "A file that was created, opened for writing or moved into place",
     "sealtrace.assurance": "Who sealed the event",
+    "sealtrace.observed_from": "The hypervisor that saw a guest's event from outside",
+    "sealtrace.logged": "Whether that tracer logged all calls, or only changes",
     "sealtrace.log": "The sealed log that holds the event",
     "sealtrace.monitor.id": "The monitor that saw the event, or that it is about",
     "sealtrace.monitor.name": "The monitor's name, which its owner chose",

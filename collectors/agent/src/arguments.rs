@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::journal::SignerChoice;
 use crate::scope::{DEFAULT_RING_MIB, Scope};
 use crate::source::SourceKind;
+use crate::vm::Vm;
 
 /// Seals this host's audit log, and ships it to a Sealtrace server.
 #[derive(Parser)]
@@ -46,6 +47,8 @@ pub enum Command {
     Monitor(crate::monitor::Options),
     /// Serve users' monitors without a server, sealing nothing; `run --monitors` does both
     Broker(crate::broker::Options),
+    /// Trace classified data in a QEMU guest, from outside it
+    Vm(Vm),
     /// For auditd to start: pass the records on standard input to `run --source plugin`
     Plugin,
     /// Only for `run` to start

@@ -31,6 +31,7 @@ mod status;
 mod templates;
 mod tpm;
 mod urgency;
+mod vm;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -60,6 +61,7 @@ fn execute(arguments: Arguments) -> Result<ExitCode> {
         Command::Templates(command) => report(&templates::execute(&config()?, command)?, arguments.json),
         Command::Broker(options) if options.status => report(&options.report(config)?, arguments.json),
         Command::Broker(options) => broker::execute(options, config),
+        Command::Vm(options) => vm::execute(&arguments, options),
         Command::Plugin => run::plugin(&config()?),
         Command::Core => sealtrace_isolated::serve(),
         Command::ReadRules { user } => kernel::reader::report(user.as_deref()),

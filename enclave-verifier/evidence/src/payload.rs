@@ -22,6 +22,8 @@ impl GapCause {
     pub const PROBE_SPOOL_FULL: Self = Self(7);
     /// Events of one of root's sealed monitors. Another user's losses are only counted, in its reports.
     pub const MONITOR: Self = Self(8);
+    pub const GUEST_UNWATCHED: Self = Self(9);
+    pub const GUEST_UNREAD: Self = Self(10);
 
     pub fn describe(self) -> &'static str {
         match self {
@@ -32,6 +34,8 @@ impl GapCause {
             Self::STATE_ALTERED => "the agent's spool or key file was deleted or replaced while it ran",
             Self::STREAM_MISSED => "the agent missed part of the audit stream",
             Self::MONITOR => "events of one of root's monitors were not sealed",
+            Self::GUEST_UNWATCHED => "no tracer was watching the guest",
+            Self::GUEST_UNREAD => "the tracer could not read all of the guest",
             _ => "the cause is not one that this version knows",
         }
     }

@@ -63,6 +63,8 @@ impl Kind {
     pub const MONITOR: Self = Self(20);
     /// An event that such a monitor saw; as JSON.
     pub const MONITOR_EVENT: Self = Self(21);
+    /// What a guest's tracer says besides the calls.
+    pub const GUEST: Self = Self(22);
 }
 
 pub fn table_entry(kind: Kind, length: u32) -> [u8; TABLE_ENTRY_LEN] {

@@ -52,7 +52,9 @@ impl Gaps {
                     GapCause::STREAM_MISSED
                     | GapCause::RING_BUFFER
                     | GapCause::PROBE_SPOOL_FULL
-                    | GapCause::MONITOR => "event",
+                    | GapCause::MONITOR
+                    | GapCause::GUEST_UNWATCHED
+                    | GapCause::GUEST_UNREAD => "event",
                     _ => "record",
                 },
                 block: block.header().number,

@@ -5465,6 +5465,18 @@ export interface components {
             /** Story */
             story: components["schemas"]["Sentence"][];
         };
+        /**
+         * GuestCoverage
+         * @description How a guest is observed from outside it. `log` is `changes`, `lists` or `calls`.
+         */
+        GuestCoverage: {
+            /** Hypervisor */
+            hypervisor: string;
+            /** Intercept */
+            intercept: string;
+            /** Log */
+            log: string;
+        };
         /** Health */
         Health: {
             /**
@@ -8025,6 +8037,7 @@ export interface components {
          * @description The audit rules in force, as the host last sealed them. `lost` is the kernel's counter.
          *
          *     A host that runs the `probe` has no rules: `count` and the lines are then the calls it logs.
+         *     For a `guest` they are the classified paths that its tracer follows.
          */
         RulesSummary: {
             /** Count */
@@ -8038,6 +8051,7 @@ export interface components {
             /** Backlog Limit */
             backlog_limit: number | null;
             probe?: components["schemas"]["ProbeCoverage"];
+            guest?: components["schemas"]["GuestCoverage"];
         };
         /** SavedSearch */
         SavedSearch: {

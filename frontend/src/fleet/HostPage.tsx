@@ -12,6 +12,7 @@ import { RunsCard } from "../attestation/RunsCard";
 import { PeerAuditsCard } from "../audits/PeerAuditsCard";
 import { useRecovery } from "../audits/recovery";
 import { rangeOfHost } from "../exhibits/choice";
+import { OutsideBadge } from "../events/OutsideBadge";
 import { ExhibitButton } from "../exhibits/offers";
 import { MonitorsCard } from "../monitors/MonitorsCard";
 import { ActsCard } from "../reduction/ActsCard";
@@ -29,6 +30,7 @@ import { PageHeading } from "../ui/PageHeading";
 import { useTitle } from "../ui/useTitle";
 import { ChallengesCard } from "./ChallengesCard";
 import { useChallenge } from "./challenging";
+import { GuestCard } from "./GuestCard";
 import { AgentCard, AssuranceCard, ProbeCard, RulesCard } from "./hostCards";
 import { RetireButton, RevokeButton } from "./revocation";
 import { Status, STATUSES } from "./status";
@@ -88,6 +90,7 @@ function Contents({ host }: { host: HostDetail }) {
         actions={actions}
       >
         {host.open_alerts > 0 && <VerdictBadge verdict={host.verdict} />}
+        {host.rules?.guest && <OutsideBadge hypervisor={host.rules.guest.hypervisor} />}
         <Status of={host.status} />
         {meaning}
       </PageHeading>
@@ -119,9 +122,11 @@ function Contents({ host }: { host: HostDetail }) {
           <MonitorsCard log={log} />
           <RunsCard log={log} />
           <ChallengesCard log={log} />
-          <PeerAuditsCard log={log} recover={isAdmin && recovery.button} />
+          {!host.rules?.guest && <PeerAuditsCard log={log} recover={isAdmin && recovery.button} />}
           {recovery.outcome}
-          {host.rules?.probe ? (
+          {host.rules?.guest ? (
+            <GuestCard {...host.rules.guest} classified={host.rule_lines} />
+          ) : host.rules?.probe ? (
             <ProbeCard {...host.rules.probe} calls={host.rule_lines} />
           ) : (
             <RulesCard host={host} />
@@ -131,7 +136,7 @@ function Contents({ host }: { host: HostDetail }) {
         <div>
           <AgentCard host={host} />
           <AssuranceCard host={host} />
-          <AnchorCard anchor={host.anchor} />
+          {!host.rules?.guest && <AnchorCard anchor={host.anchor} />}
         </div>
       </div>
     </>

@@ -37,6 +37,7 @@ impl Config {
                 self.monitor_policy = run.monitor_policy.clone().or(self.monitor_policy.take());
                 self.apply_connection(&run.connection);
             }
+            Command::Vm(vm) => self.apply_connection(&vm.connection),
             _ => {}
         }
     }

@@ -4,6 +4,7 @@ mod flags;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::net::SocketAddr;
@@ -21,6 +22,7 @@ use crate::source::{SYSTEM_LOG, SourceKind};
 use crate::spool::Limits;
 use crate::state::State;
 use crate::templates::History;
+use crate::vm::GuestTable;
 
 const DEFAULT_FILE: &str = "/etc/sealtrace/agent.toml";
 
@@ -57,6 +59,8 @@ pub struct Config {
     pub monitors: bool,
     pub monitor_socket: PathBuf,
     pub monitor_policy: Option<PathBuf>,
+    pub guest_states: PathBuf,
+    pub guests: BTreeMap<String, GuestTable>,
 }
 
 impl Default for Config {
@@ -91,6 +95,8 @@ impl Default for Config {
             monitors: false,
             monitor_socket: sealtrace_monitor_client::DEFAULT_SOCKET.into(),
             monitor_policy: None,
+            guest_states: "/var/lib/sealtrace-guests".into(),
+            guests: BTreeMap::new(),
         }
     }
 }
@@ -129,8 +135,10 @@ impl Config {
             &mut config.tpm_password_file,
             &mut config.monitor_policy,
         ];
-        let required = [&mut config.state, &mut config.enclave, &mut config.monitor_socket];
-        for path in optional.into_iter().flatten().chain(required).chain(&mut config.machine_id_files) {
+        let required =
+            [&mut config.state, &mut config.enclave, &mut config.monitor_socket, &mut config.guest_states];
+        let optional = optional.into_iter().chain(config.guests.values_mut().map(|guest| &mut guest.qmp));
+        for path in optional.flatten().chain(required).chain(&mut config.machine_id_files) {
             *path = folder.join(&path);
         }
         Ok(config)

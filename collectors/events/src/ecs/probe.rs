@@ -11,7 +11,9 @@ use crate::{Event, Record, SocketAddress, monitor, vocabulary};
 #[inline]
 pub(super) fn is_addition(record: &Record<'_>) -> bool {
     record.kind.starts_with(b"SEALTRACE_")
-        && ![probe::PROCESS, reduced::MATCH, monitor::REPORT, monitor::HIT].iter().any(|kind| record.is(kind))
+        && ![probe::PROCESS, probe::GUEST, reduced::MATCH, monitor::REPORT, monitor::HIT]
+            .iter()
+            .any(|kind| record.is(kind))
 }
 
 /// The part of an addition that its fields depend on.
@@ -40,6 +42,10 @@ pub(super) fn emit(record: &Record<'_>, arch: Option<u32>, sink: &mut Sink<'_>) 
         for (key, field) in [("pid", "sealtrace.child.pid"), ("tid", "sealtrace.child.tid")] {
             emit_number(record, key, field, sink);
         }
+    } else if record.is(probe::OBSERVER) {
+        let hypervisor = record.value("hypervisor").and_then(|name| name.string());
+        sink.text("sealtrace.observed_from", &lossless(hypervisor.as_deref().unwrap_or(b"unknown")));
+        sink.optional("sealtrace.logged", record.value("logged").map(|it| lossless(it.bytes)).as_deref());
     } else if record.is(probe::INCOMPLETE) {
         let what = record.value("what").and_then(|what| what.string());
         sink.optional("sealtrace.incomplete", what.as_deref().map(lossless).as_deref());

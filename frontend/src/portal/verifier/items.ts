@@ -32,6 +32,7 @@ export const Kind = {
   ANCHOR: 19,
   MONITOR: 20,
   MONITOR_EVENT: 21,
+  GUEST: 22,
 } as const;
 
 /** A block's disclosures, each named by its place among them, and their proof. */

@@ -87,7 +87,9 @@ fn variant<'e>(entries: &'e Entries<'_>) -> Option<&'e str> {
             }
         }
         "CONFIG_CHANGE" if entries.list.iter().any(|entry| entry.key.starts_with("audit_")) => Some("set"),
-        "CONFIG_CHANGE" | "BPF" | crate::monitor::REPORT | crate::monitor::HIT => entries.get("op"),
+        "CONFIG_CHANGE" | "BPF" | "SEALTRACE_GUEST" | crate::monitor::REPORT | crate::monitor::HIT => {
+            entries.get("op")
+        }
         "MAC_STATUS" => entries.get("enforcing"),
         "ANOM_PROMISCUOUS" => entries.get("prom"),
         _ => None,
