@@ -207,10 +207,7 @@ fn without_stamp(record: &OwnedRecord) -> Vec<u8> {
 
 /// A kind's name in the evidence format.
 pub fn kind_name(kind: Kind) -> Option<&'static str> {
-    if kind == Kind::GUEST {
-        return Some("GUEST");
-    }
     let names = "LINE LINE_PART DOCUMENT CHUNK MANIFEST KEY POSITION GAP LIFECYCLE RULES REFERENT CALL \
-                 SNAPSHOT TEMPLATE MATCH REDUCTION QUOTE AUDIT ANCHOR MONITOR MONITOR_EVENT";
+                 SNAPSHOT TEMPLATE MATCH REDUCTION QUOTE AUDIT ANCHOR MONITOR MONITOR_EVENT GUEST";
     names.split(' ').nth(usize::from(kind.0).checked_sub(1)?)
 }

@@ -17,11 +17,9 @@ const CAUSES = [
   ["the agent missed part of the audit stream", "events"],
   ["the spool was full", "events"],
   ["events of one of root's monitors were not sealed", "events"],
+  ["no tracer was watching the guest", "events"],
+  ["the tracer could not read all of the guest", "events"],
 ];
-const GUEST_CAUSES: Record<number, string[]> = {
-  9: ["no tracer was watching the guest", "events"],
-  10: ["the tracer could not read all of the guest", "events"],
-};
 const EVENTS = [
   "The agent started",
   "The agent stopped cleanly",
@@ -38,8 +36,7 @@ function withDetail(sentence: string, detail: string): Decoded {
 export function decodeGap(bytes: Uint8Array): Decoded {
   if (bytes.length < 10) throw malformed("it is cut short");
   const [number, lost] = [viewOf(bytes).getUint16(0), viewOf(bytes).getBigUint64(2)];
-  const [cause = `cause ${number}`, unit = "items"] =
-    CAUSES[number - 1] ?? GUEST_CAUSES[number] ?? [];
+  const [cause = `cause ${number}`, unit = "items"] = CAUSES[number - 1] ?? [];
   const amount = lost === UNKNOWN_COUNT ? "an unknown number" : String(lost);
   return withDetail(`A gap: ${cause}. Lost ${unit}: ${amount}`, lossless(bytes.subarray(10)));
 }
