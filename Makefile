@@ -66,6 +66,7 @@ lint: lint-python lint-web lint-rust ## formatting, lint and type checks
 lint-python: $(VENV)
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
 lint-web: $(NODE_MODULES)

@@ -2,7 +2,7 @@
 
 import re
 from argparse import ArgumentTypeError
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from sealtrace.errors import BadInput
 
@@ -32,3 +32,14 @@ def moment(text: str) -> float:
         return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError):
         raise BadInput(f"{text[:80]!r} is not a time; write it like 2030-01-31T22:00Z.") from None
+
+
+def iso_time(micros: int | None) -> str | None:
+    """`None` too for a time outside the calendar, which a host is free to sign."""
+    if micros is None:
+        return None
+    try:
+        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=micros)
+    except OverflowError:
+        return None
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

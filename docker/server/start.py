@@ -12,9 +12,9 @@ from sealtrace.durable import PARTIAL_SUFFIX, write_private_file
 from sealtrace.errors import SealtraceError
 from sealtrace.folder import DataFolder
 from sealtrace.install.service import PACKAGES_FOLDER
+from sealtrace.network.address import public_url
+from sealtrace.network.tls import own_tls
 from sealtrace.settings import service as settings
-from sealtrace.web.address import public_url
-from sealtrace.web.tls import own_tls
 
 FEED = "logstash"
 

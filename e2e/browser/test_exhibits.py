@@ -11,7 +11,7 @@ from backend.tests.fleet.agents import Agent, append
 from backend.tests.support import PATIENCE_SECONDS, Server
 from e2e.browser.portal import check
 from e2e.browser.support import assert_accessible, open_section, sign_in, visit
-from sealtrace.keys.fingerprints import fingerprint
+from sealtrace.fingerprints import fingerprint
 
 SECRET = b"--pin 8317 4420"
 LOGGED_SECRET = SECRET.hex().upper()

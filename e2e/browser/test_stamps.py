@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from backend.tests.authority import Authority, serving
 from e2e.browser.support import assert_accessible, sign_in, visit
-from sealtrace.keys.fingerprints import fingerprint
+from sealtrace.fingerprints import fingerprint
 
 
 def test_from_choosing_an_authority_to_handing_over_the_keys(page, server, tmp_path):

@@ -16,14 +16,14 @@ from sealtrace.alerts.schemas import (
     WindowList,
     WindowRequest,
 )
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
 from sealtrace.clock import seconds
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.evidence.schemas import VERDICTS
 from sealtrace.folder import DataFolder
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class ListAlerts(Command[AlertList]):

@@ -14,9 +14,9 @@ from sealtrace.alerts.schemas import (
     WindowList,
     WindowRequest,
 )
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister, CanReadFleet
 from sealtrace.evidence.schemas import Verdict
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["alerts"])
 

@@ -2,7 +2,7 @@
 
 from sealtrace.alerts.schemas import Alert, AlertDetail, AlertList, MaintenanceWindow
 from sealtrace.alerts.wording import facts
-from sealtrace.cli.output import print_line, print_table, warn
+from sealtrace.console.output import print_line, print_table, warn
 
 
 def name(alert: Alert) -> str:

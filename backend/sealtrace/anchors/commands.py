@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from sealtrace.anchors.schemas import AnchorFiles
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.errors import BadInput
 from sealtrace.fleet.naming import log_of
 from sealtrace.folder import DataFolder
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class HostsAnchor(Command[AnchorFiles]):

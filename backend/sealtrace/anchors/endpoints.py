@@ -4,8 +4,8 @@ from fastapi import APIRouter, Query
 
 from sealtrace.anchors import service
 from sealtrace.anchors.schemas import AnchorFiles
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanReadFleet
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["fleet"])
 

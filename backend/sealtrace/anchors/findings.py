@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from sealtrace import _engine
 from sealtrace.anchors.repository import Queued, Standing
+from sealtrace.clock import iso_time
 from sealtrace.evidence.findings import Explainer
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import Finding
-from sealtrace.evidence.wording import iso_time
 
 ROLLBACK, CHANGED = "tpm-rollback", "tpm-changed"
 BAD_ANCHOR, STOPPED = "tpm-bad-anchor", "tpm-stopped"

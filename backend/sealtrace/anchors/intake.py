@@ -5,8 +5,8 @@ from sqlalchemy import Connection
 from sealtrace import _engine
 from sealtrace.anchors import repository
 from sealtrace.anchors.repository import Queued
+from sealtrace.evidence.lifecycle import Event, has
 from sealtrace.evidence.models import BlockNote
-from sealtrace.fleet.marks import Event, has
 
 ANCHOR = 19
 #: An agent seals one. Ignoring more can only make its log look worse.

@@ -11,6 +11,7 @@ import time
 
 from sealtrace import _engine
 from sealtrace.actor import acting_as
+from sealtrace.alerts import incidents
 from sealtrace.alerts import service as alerts
 from sealtrace.anchors import findings, repository
 from sealtrace.anchors.repository import Queued, Standing
@@ -20,7 +21,6 @@ from sealtrace.evidence import custody
 from sealtrace.evidence import repository as logs
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import Finding
-from sealtrace.fleet import incidents
 from sealtrace.folder import DataFolder
 from sealtrace.ledger.entries import JSON
 from sealtrace.ledger.service import entries_of, record

@@ -9,10 +9,9 @@ from sqlalchemy import Connection
 from sealtrace import _engine
 from sealtrace.anchors import judging, repository
 from sealtrace.anchors.schemas import Anchor, AnchorFiles, LatestAnchor
-from sealtrace.clock import iso_second
+from sealtrace.clock import iso_second, iso_time
 from sealtrace.errors import NotFound
 from sealtrace.evidence.service import get_log
-from sealtrace.evidence.wording import iso_time
 from sealtrace.folder import DataFolder
 
 #: Over half an hour of the busiest host.

@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from sealtrace import __version__
+from sealtrace.agents.shortcut import UploadShortcut
 from sealtrace.api import openapi
 from sealtrace.api.headers import SecurityHeaders
 from sealtrace.api.limits import BodyLimits
@@ -13,7 +14,6 @@ from sealtrace.api.proxy import Forwarded
 from sealtrace.api.routers import routers
 from sealtrace.auth.guard import API_PREFIX, Guard
 from sealtrace.auth.service import cli_token
-from sealtrace.fleet.shortcut import UploadShortcut
 from sealtrace.folder import DataFolder
 from sealtrace.web.files import WebApp
 

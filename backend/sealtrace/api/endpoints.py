@@ -5,9 +5,9 @@ from typing import Literal
 from fastapi import APIRouter
 from typing_extensions import TypedDict
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanReadEvidence
 from sealtrace.progress import TaskState
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["server"])
 

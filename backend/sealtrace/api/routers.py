@@ -11,7 +11,7 @@ FEATURES = [
     "auth.users",
     "auth.tokens",
     "auth.oidc",
-    "evidence",
+    "verification",
     "fleet",
     "audits",
     "anchors",

@@ -1,1 +1,1 @@
-"""Which trusted core sealed each stretch of a host's log, and what its quote proves."""
+"""Judges what the quote of each run of a trusted core proves."""

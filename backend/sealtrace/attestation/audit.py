@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from sqlalchemy import Connection
 
 from sealtrace import _engine
-from sealtrace.attestation import findings, policy, repository
-from sealtrace.attestation.runs import Run
+from sealtrace.assurance import repository
+from sealtrace.assurance.runs import Run
+from sealtrace.attestation import findings, policy
 from sealtrace.attestation.weighing import Scales
 from sealtrace.errors import BadInput, StorageFailure
 from sealtrace.evidence.findings import Explainer

@@ -12,17 +12,17 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
 from sealtrace import _engine
-from sealtrace.attestation import repository
-from sealtrace.attestation.assessing import Held
-from sealtrace.attestation.repository import runs
-from sealtrace.attestation.runs import WAITS_FOR_COLLATERAL
+from sealtrace.assurance import repository
+from sealtrace.assurance.assessing import Held
+from sealtrace.assurance.repository import runs
+from sealtrace.assurance.runs import WAITS_FOR_COLLATERAL
+from sealtrace.assurance.schemas import PlatformFamily
 from sealtrace.attestation.schemas import (
     MAX_COLLATERAL_BYTES,
     CollateralOverview,
     CollateralSource,
     CollateralSourceChange,
     CollateralSummary,
-    PlatformFamily,
 )
 from sealtrace.clock import iso_second
 from sealtrace.database.tables import metadata

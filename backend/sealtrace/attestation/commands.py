@@ -7,29 +7,27 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from sealtrace.assurance.schemas import AttestationPolicy, EnclaveSigner, PlatformFamily
 from sealtrace.attestation import terminal
 from sealtrace.attestation.schemas import (
     MAX_COLLATERAL_BYTES,
     MAX_PAGE,
     TCB_STATUSES,
-    AttestationPolicy,
     CollateralOverview,
     CollateralSourceChange,
     CollateralSummary,
     CoreRunPage,
-    EnclaveSigner,
     FleetAttestation,
-    PlatformFamily,
 )
-from sealtrace.cli import output
-from sealtrace.cli.command import BaseCommand, Command
+from sealtrace.console import output
+from sealtrace.console.arguments import whole_number
+from sealtrace.console.command import BaseCommand, Command
 from sealtrace.errors import BadInput, NotFound
 from sealtrace.fleet.naming import log_of
 from sealtrace.folder import DataFolder
-from sealtrace.ledger.commands import whole_number
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 _POLICY, _COLLATERAL = "attestation/policy", "attestation/collateral"
 

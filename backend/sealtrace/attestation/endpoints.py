@@ -2,11 +2,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from sealtrace.api.dependencies import Folder
+from sealtrace.assurance.schemas import AttestationPolicy
 from sealtrace.attestation import collateral, policy, service
 from sealtrace.attestation.schemas import (
     MAX_PAGE,
-    AttestationPolicy,
     CollateralOverview,
     CollateralSourceChange,
     CollateralSummary,
@@ -15,6 +14,7 @@ from sealtrace.attestation.schemas import (
     NewCollateral,
 )
 from sealtrace.auth.permissions import CanAdminister, CanReadFleet
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["attestation"], prefix="/attestation")
 

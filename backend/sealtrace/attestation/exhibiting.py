@@ -8,8 +8,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from sealtrace.attestation import collateral, policy, repository
-from sealtrace.attestation.runs import Run
+from sealtrace.assurance import repository
+from sealtrace.assurance.runs import Run
+from sealtrace.attestation import collateral, policy
 from sealtrace.errors import TooLarge
 
 VERSION = 1

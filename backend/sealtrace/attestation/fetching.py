@@ -4,9 +4,10 @@ import time
 from dataclasses import replace
 
 from sealtrace.alerts.service import unwarn, warn
-from sealtrace.attestation import collateral, judging, repository
+from sealtrace.assurance import repository
+from sealtrace.assurance.schemas import PlatformFamily
+from sealtrace.attestation import collateral, judging
 from sealtrace.attestation.collateral import Source
-from sealtrace.attestation.schemas import PlatformFamily
 from sealtrace.errors import BadInput, TooLarge, Unavailable
 from sealtrace.folder import DataFolder
 

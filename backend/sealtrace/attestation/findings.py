@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection
 
-from sealtrace.attestation import repository
-from sealtrace.attestation.runs import NO_QUOTE, WAITS_FOR_COLLATERAL, Run
-from sealtrace.attestation.schemas import Platform
+from sealtrace.assurance import repository
+from sealtrace.assurance.runs import NO_QUOTE, WAITS_FOR_COLLATERAL, Run
+from sealtrace.assurance.schemas import Platform
+from sealtrace.clock import iso_time
 from sealtrace.evidence.findings import Explainer
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import BlockSpan, Finding
-from sealtrace.evidence.wording import iso_time
 
 #: Of each kind, the newest.
 MOST_LISTED = 100

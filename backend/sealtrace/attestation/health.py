@@ -3,9 +3,10 @@
 import sqlalchemy as sa
 
 from sealtrace.alerts.service import unwarn, warn
-from sealtrace.attestation import repository, wording
-from sealtrace.attestation.repository import runs
-from sealtrace.attestation.runs import WAITS_FOR_COLLATERAL, WAITS_FOR_POLICY
+from sealtrace.assurance import repository
+from sealtrace.assurance.repository import runs
+from sealtrace.assurance.runs import WAITS_FOR_COLLATERAL, WAITS_FOR_POLICY
+from sealtrace.attestation import wording
 from sealtrace.evidence import repository as logs
 from sealtrace.fleet.repository import agents
 from sealtrace.folder import DataFolder

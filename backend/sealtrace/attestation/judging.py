@@ -6,9 +6,10 @@ import time
 from sqlalchemy import Connection
 
 from sealtrace.alerts import service as alerts
-from sealtrace.attestation import findings, health, levels, policy, repository
-from sealtrace.attestation.repository import Offered, runs
-from sealtrace.attestation.runs import NO_QUOTE, Run
+from sealtrace.assurance import levels, repository
+from sealtrace.assurance.repository import Offered, runs
+from sealtrace.assurance.runs import NO_QUOTE, Run
+from sealtrace.attestation import findings, health, policy
 from sealtrace.attestation.weighing import Scales
 from sealtrace.errors import StorageFailure, explain
 from sealtrace.evidence import repository as logs

@@ -16,8 +16,8 @@ from urllib.parse import unquote
 import httpx
 
 from sealtrace import __version__
+from sealtrace.assurance.schemas import PlatformFamily
 from sealtrace.attestation.collateral import Source
-from sealtrace.attestation.schemas import PlatformFamily
 from sealtrace.errors import Unavailable
 from sealtrace.text import printable
 

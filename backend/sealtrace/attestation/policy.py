@@ -6,7 +6,8 @@ from typing import cast
 
 from sqlalchemy import Connection
 
-from sealtrace.attestation.schemas import TCB_STATUSES, AttestationPolicy, EnclaveSigner
+from sealtrace.assurance.schemas import AttestationPolicy, EnclaveSigner
+from sealtrace.attestation.schemas import TCB_STATUSES
 from sealtrace.errors import BadInput
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import service as ledger

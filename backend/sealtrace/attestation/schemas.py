@@ -4,6 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from sealtrace.assurance.schemas import Authority, Enclave, Platform, PlatformFamily, Start, State
 from sealtrace.evidence.models import Assurance
 
 MAX_PAGE = 200
@@ -13,40 +14,6 @@ TCB_STATUSES = (
     *("SWHardeningNeeded", "ConfigurationNeeded", "ConfigurationAndSWHardeningNeeded"),
     *("OutOfDate", "OutOfDateConfigurationNeeded"),
 )
-
-Platform = Literal["process", "sgx-simulation", "sgx"]
-Start = Literal["initialised", "resumed", "state-missing", "state-damaged", "state-stale"]
-#: `pending` waits for a quote, collateral or the policy. A run that claims no SGX is `unattested`.
-State = Literal["attested", "pending", "refused", "unattested"]
-Authority = Literal["processor", "platform"]
-
-
-class EnclaveSigner(TypedDict):
-    mrsigner: str
-    product: int
-    min_svn: int
-
-
-class AttestationPolicy(TypedDict):
-    """Without `measurements` and `signers` it accepts nothing.
-
-    `UpToDate` always passes, beside `tcb_statuses`. Each advisory that applies to a platform must
-    be in `advisories`. Under `test_roots`, which are certificates' hashes, a quote gives
-    `sgx-simulated` at best.
-    """
-
-    measurements: list[str]
-    signers: list[EnclaveSigner]
-    tcb_statuses: list[str]
-    advisories: list[str]
-    test_roots: list[str]
-
-
-class Enclave(TypedDict):
-    mrenclave: str
-    mrsigner: str
-    product: int
-    svn: int
 
 
 class QuoteCheck(TypedDict):
@@ -139,11 +106,6 @@ class NewCollateral(TypedDict):
     """`text` is the content of a file from `sealtrace attestation fetch`."""
 
     text: str
-
-
-class PlatformFamily(TypedDict):
-    fmspc: str
-    authority: Authority
 
 
 class CollateralSummary(PlatformFamily):

@@ -2,10 +2,11 @@
 
 import time
 
-from sealtrace.attestation import collateral, judging, levels, policy, repository, wording
-from sealtrace.attestation.repository import runs
+from sealtrace.assurance import levels, repository
+from sealtrace.assurance.repository import runs
+from sealtrace.assurance.schemas import AttestationPolicy
+from sealtrace.attestation import collateral, judging, policy, wording
 from sealtrace.attestation.schemas import (
-    AttestationPolicy,
     CollateralSummary,
     CoreRunPage,
     FleetAttestation,

@@ -1,14 +1,14 @@
 """Attestation, printed for a person."""
 
+from sealtrace.assurance.schemas import AttestationPolicy
 from sealtrace.attestation.schemas import (
-    AttestationPolicy,
     CollateralOverview,
     CollateralSummary,
     CoreRun,
     CoreRunPage,
     HostAttestation,
 )
-from sealtrace.cli import output
+from sealtrace.console import output
 from sealtrace.text import display
 
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from sealtrace.attestation import collateral
-from sealtrace.attestation.assessing import Quote, assess
-from sealtrace.attestation.repository import Offered
-from sealtrace.attestation.runs import (
+from sealtrace.assurance.assessing import Quote, assess
+from sealtrace.assurance.repository import Offered
+from sealtrace.assurance.runs import (
     NO_QUOTE,
     UNKNOWN_ROOT,
     WAITS_FOR_COLLATERAL,
@@ -15,7 +14,8 @@ from sealtrace.attestation.runs import (
     Judgement,
     Run,
 )
-from sealtrace.attestation.schemas import AttestationPolicy
+from sealtrace.assurance.schemas import AttestationPolicy
+from sealtrace.attestation import collateral
 
 
 @dataclass(frozen=True)

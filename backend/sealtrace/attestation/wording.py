@@ -1,6 +1,6 @@
 """A run as people see it."""
 
-from sealtrace.attestation.runs import NO_QUOTE, WAITS_FOR_COLLATERAL, Judgement, Run, run_id
+from sealtrace.assurance.runs import NO_QUOTE, WAITS_FOR_COLLATERAL, Judgement, Run, run_id
 from sealtrace.attestation.schemas import CoreRun, QuoteCheck
 from sealtrace.clock import iso_second
 

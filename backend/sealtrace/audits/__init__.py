@@ -1,1 +1,1 @@
-"""Hosts that audit each other: their roster, the Global State Report, recovery and the planner."""
+"""Hosts that audit each other: their roster, the Global State Report and the planner."""

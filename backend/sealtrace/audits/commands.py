@@ -16,16 +16,16 @@ from sealtrace.audits.schemas import (
     SettingsChange,
 )
 from sealtrace.audits.settings import DEFAULTS, PERIOD, changed, whole
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
-from sealtrace.cli.target import data_path
 from sealtrace.clock import moment
+from sealtrace.console import output
+from sealtrace.console.command import Command
+from sealtrace.console.target import data_path
 from sealtrace.fleet.naming import log_of
 from sealtrace.fleet.schemas import Host
 from sealtrace.folder import FORMAT_FILE, DataFolder, FolderLocked
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 _HOST_HELP = "a host's name, or the start of its log's id"
 _MOST_ROWS = 10_000
@@ -191,7 +191,7 @@ class Recover(Command[Recovery]):
         parser.add_argument("host", metavar="HOST", help=f"{_HOST_HELP}; a name means all its logs")
 
     def run_here(self, folder: DataFolder) -> Recovery:
-        from sealtrace.audits.recovery import recover
+        from sealtrace.recovery.service import recover
 
         return recover(folder, self.args.host)
 

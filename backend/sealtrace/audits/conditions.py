@@ -2,11 +2,11 @@
 
 import threading
 
+from sealtrace.alerts import incidents
 from sealtrace.alerts import service as alerts
 from sealtrace.alerts.backlog import Backlog
 from sealtrace.clock import iso_millisecond
 from sealtrace.evidence.schemas import Finding
-from sealtrace.fleet import incidents
 from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.folder import DataFolder
 

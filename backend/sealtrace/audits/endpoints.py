@@ -3,8 +3,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from sealtrace.api.dependencies import Folder
-from sealtrace.audits import plans, recovery, replicas, report, roster
+from sealtrace.audits import plans, replicas, report, roster
 from sealtrace.audits.schemas import (
     AuditReport,
     AuditSettings,
@@ -17,6 +16,8 @@ from sealtrace.audits.schemas import (
     SettingsChange,
 )
 from sealtrace.auth.permissions import CanAdminister, CanReadFleet
+from sealtrace.recovery import service as recovery
+from sealtrace.routing.dependencies import Folder
 
 Before = Annotated[int | None, Query(ge=0, lt=2**63)]
 Limit = Annotated[int, Query(ge=1, le=10_000)]

@@ -8,12 +8,12 @@ import re
 from contextlib import suppress
 
 from sealtrace import _engine
+from sealtrace.alerts import incidents
 from sealtrace.alerts.service import raise_findings
 from sealtrace.audits import repository, wording
 from sealtrace.audits.judging import Docket
 from sealtrace.audits.live import Audits, Standing, stored
 from sealtrace.errors import StorageFailure
-from sealtrace.fleet import incidents
 from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.folder import DataFolder
 

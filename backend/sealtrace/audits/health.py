@@ -1,14 +1,13 @@
-"""Health warnings, metrics and the doctor's check: nothing is lost yet, but it could be."""
+"""Health warnings and metrics: nothing is lost yet, but it could be."""
 
 from collections.abc import Iterator
 
 from prometheus_client.core import GaugeMetricFamily, Metric
 
 from sealtrace.alerts.service import unwarn, warn
-from sealtrace.audits import replicas, report, wording
+from sealtrace.audits import replicas, wording
 from sealtrace.audits.contradictions import contradictions
 from sealtrace.audits.live import QUORUM, Accusers, Audits
-from sealtrace.doctor.outcomes import Outcome, listed, ok, warning
 from sealtrace.evidence.wording import counted
 from sealtrace.fleet.coverage import LATE_SECONDS
 from sealtrace.fleet.live import Fleet, LiveHost
@@ -19,7 +18,7 @@ FEW_REPLICAS, UNREACHABLE = "few-replicas", "peer-unreachable"
 #: No finding: a partition looks the same, and so does a host that snubs an honest auditor.
 CONTRADICTED = "contradicted-auditor"
 
-_MORE_PEERS = "Set `peer_listen` on more hosts, or lower --replicas with `sealtrace audits set`."
+MORE_PEERS = "Set `peer_listen` on more hosts, or lower --replicas with `sealtrace audits set`."
 _EITHER_SIDE = (
     "Check the network between them. If nothing is in the way, one side lies: examine both."
 )
@@ -31,7 +30,7 @@ def check(
 ) -> None:
     audits = folder.shared(Audits)
     roster, wanted = audits.roster, audits.roster.settings["replicas"]
-    _set(folder, FEW_REPLICAS, None, _too_small(audits), _MORE_PEERS)
+    _set(folder, FEW_REPLICAS, None, too_small(audits), MORE_PEERS)
     disputes = contradictions(audits, hosts, patience)
     for number, host in hosts.items():
         dispute = disputes.get(number) if host.log.id in roster.members else None
@@ -49,13 +48,13 @@ def check(
                     f"The host sends its blocks here, but its peers get no answer from "
                     f"{standing.address}, so nobody audits it or keeps its replicas."
                 )
-            elif not _too_small(audits) and _lacks_replicas(folder, host, now):
+            elif not too_small(audits) and _lacks_replicas(folder, host, now):
                 few = f"None of the host's recent blocks has {counted(wanted, 'replica')}."
         _set(folder, UNREACHABLE, host, unreachable, _OPEN_PORT)
         _set(folder, FEW_REPLICAS, host, few, "Check its peers' disks, and their `replica_mib`.")
 
 
-def _too_small(audits: Audits) -> str | None:
+def too_small(audits: Audits) -> str | None:
     members, wanted = len(audits.roster.members), audits.roster.settings["replicas"]
     if not 0 < members <= wanted:
         return None
@@ -81,25 +80,6 @@ def _set(
         warn(folder, kind, message, remedy, log, host.name if host else None)
     else:
         unwarn(folder, kind, log)
-
-
-def doctor(folder: DataFolder, now: float) -> Outcome:
-    audits = folder.shared(Audits)
-    members = [it for it in folder.shared(Fleet).hosts() if it.log.id in audits.roster.members]
-    if not members:
-        return ok("No host takes part in peer audits.")
-    if message := _too_small(audits):
-        return warning(message, _MORE_PEERS)
-    accusers = audits.accusers()
-    ailing = [
-        it.name
-        for it in members
-        if report.status(audits, it, accusers, now) in ("overdue", "failing")
-    ]
-    if ailing:
-        remedy = "`sealtrace audits results --failed` says why."
-        return warning(f"No audit of {listed(ailing)} has passed lately.", remedy)
-    return ok(f"{counted(len(members), 'host')} audit each other, and none is overdue.")
 
 
 def metrics(folder: DataFolder) -> Iterator[Metric]:

@@ -7,8 +7,8 @@ from sealtrace.audits import spans, wording
 from sealtrace.audits.live import Audits, Standing
 from sealtrace.audits.repository import Result
 from sealtrace.audits.schemas import Outcome
+from sealtrace.clock import iso_time
 from sealtrace.evidence.schemas import BlockSpan, Finding
-from sealtrace.evidence.wording import iso_time
 from sealtrace.fleet.live import Fleet, LiveHost
 
 #: A smaller offset is more likely the poll's delay than the clock's fault.

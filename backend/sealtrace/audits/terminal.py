@@ -10,11 +10,11 @@ from sealtrace.audits.schemas import (
     ReplicaMap,
     ResultList,
 )
-from sealtrace.cli import output
-from sealtrace.evidence.commands import print_finding
+from sealtrace.console import output
 from sealtrace.evidence.schemas import BlockSpan
 from sealtrace.evidence.wording import counted, name_blocks
 from sealtrace.text import display
+from sealtrace.verification.commands import print_finding
 
 
 def describe_settings(settings: AuditSettings) -> str:

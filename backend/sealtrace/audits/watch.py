@@ -6,6 +6,7 @@ As the fleet's watchdog does, it counts waits in its own ticks, so an outage her
 from collections import defaultdict
 from dataclasses import dataclass
 
+from sealtrace.alerts.incidents import NOT_AUDITING, OF_AUDITS, UNSHIPPED
 from sealtrace.alerts.service import in_maintenance
 from sealtrace.audits import health, roster, wording
 from sealtrace.audits.conditions import Conditions
@@ -13,7 +14,6 @@ from sealtrace.audits.following import Follower
 from sealtrace.audits.live import QUORUM, Audits
 from sealtrace.fleet import alarms, challenges
 from sealtrace.fleet.coverage import LATE_SECONDS
-from sealtrace.fleet.incidents import NOT_AUDITING, OF_AUDITS, UNSHIPPED
 from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.fleet.watchdog import LONGEST_TICK_SECONDS
 from sealtrace.folder import DataFolder

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from sealtrace.alerts.incidents import NOT_AUDITING, PEER_SILENT, UNSHIPPED
 from sealtrace.audits.repository import Result
 from sealtrace.clock import iso_millisecond, iso_second
 from sealtrace.evidence.schemas import BlockSpan, Finding, Verdict
 from sealtrace.evidence.wording import counted, name_blocks
-from sealtrace.fleet.incidents import NOT_AUDITING, PEER_SILENT, UNSHIPPED
 from sealtrace.fleet.live import LiveHost
 
 TAMPERED, ROLLBACK = "audit-tampered", "audit-rollback"

@@ -3,13 +3,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, cast
 
 from sealtrace.auth.schemas import OneTimeLink
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.folder import DataFolder
-from sealtrace.web.address import DEFAULT_LISTEN
+from sealtrace.network.address import DEFAULT_LISTEN
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class SignIn(Command[OneTimeLink]):

@@ -1,6 +1,5 @@
 from fastapi import APIRouter, Request, Response
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth import cookies, service, sessions
 from sealtrace.auth.permissions import CanManageOwnAccount, HoldsFolder
 from sealtrace.auth.schemas import (
@@ -12,6 +11,7 @@ from sealtrace.auth.schemas import (
     PasswordSignIn,
     Session,
 )
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["auth"])
 

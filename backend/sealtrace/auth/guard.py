@@ -11,11 +11,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sealtrace.actor import acting_as
 from sealtrace.auth import cookies, sessions
-from sealtrace.auth.roles import OWNER, Caller
 from sealtrace.auth.tokens import service as tokens
 from sealtrace.errors import Forbidden, Unauthorized
 from sealtrace.folder import DataFolder
 from sealtrace.masking.viewer import viewing_as
+from sealtrace.roles import OWNER, Caller
 
 API_PREFIX = "/api/v1"
 PUBLIC_PATHS = (f"{API_PREFIX}/health", f"{API_PREFIX}/openapi.json", f"{API_PREFIX}/checkpoint")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from sealtrace.auth.roles import PERMISSIONS, Caller, Permission
 from sealtrace.errors import Forbidden, Unauthorized
+from sealtrace.roles import PERMISSIONS, Caller, Permission
 
 
 async def _caller(request: Request) -> Caller:

@@ -2,7 +2,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from sealtrace.auth.roles import Permission, Role
+from sealtrace.roles import Permission, Role
 
 # `link` is how the data folder's owner signs in, who has no account.
 Method = Literal["link", "password", "oidc"]

@@ -8,7 +8,6 @@ from sealtrace.actor import acting_as
 from sealtrace.auth import attempts, failures, passwords, repository, sessions
 from sealtrace.auth.attempts import Attempts
 from sealtrace.auth.oidc import repository as providers
-from sealtrace.auth.roles import PERMISSIONS, Caller
 from sealtrace.auth.schemas import Invitee, Method, OneTimeLink, PasswordChange, Session
 from sealtrace.auth.sessions import Started, Visitor
 from sealtrace.auth.users import access
@@ -19,6 +18,7 @@ from sealtrace.durable import write_private_file
 from sealtrace.errors import BadInput, Unauthorized
 from sealtrace.folder import CLI_TOKEN_FILE, DataFolder
 from sealtrace.masking.service import for_role
+from sealtrace.roles import PERMISSIONS, Caller
 
 SIGN_IN_LINK_SECONDS = 24 * 3600
 

@@ -7,12 +7,12 @@ from sqlalchemy import Connection
 from sealtrace.actor import acting_as
 from sealtrace.auth import repository
 from sealtrace.auth.repository import Credential
-from sealtrace.auth.roles import OWNER, Caller
 from sealtrace.auth.schemas import Method
 from sealtrace.auth.users import repository as users
 from sealtrace.auth.users.repository import Account
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import service as ledger
+from sealtrace.roles import OWNER, Caller
 
 HOUR = 3600
 IDLE_SECONDS = 12 * HOUR

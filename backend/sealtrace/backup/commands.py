@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 from sealtrace.backup import saving
 from sealtrace.backup.schemas import Backup, Restore
-from sealtrace.cli import output
-from sealtrace.cli.command import BaseCommand, Command
-from sealtrace.cli.target import data_path, open_target
+from sealtrace.console import output
+from sealtrace.console.command import BaseCommand, Command
+from sealtrace.console.target import data_path, open_target
 from sealtrace.errors import BadInput, Conflict, NotFound
 from sealtrace.evidence.wording import counted
 from sealtrace.folder import FORMAT_FILE, DataFolder
 from sealtrace.progress import Progress
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class MakeBackup(Command[Backup]):

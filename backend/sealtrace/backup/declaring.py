@@ -4,13 +4,16 @@ from contextlib import suppress
 
 from sealtrace.auth.repository import credentials
 from sealtrace.backup.schemas import Restore
+from sealtrace.checkpoints import audit
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.errors import BadInput, Conflict
-from sealtrace.evidence.service import list_logs, recover_agent_logs
-from sealtrace.evidence.verification import verify
+from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import anchor, audit, checkpoints, repository
+from sealtrace.ingest.service import recover_agent_logs
+from sealtrace.ledger import anchor, repository
 from sealtrace.ledger.key import server_key
 from sealtrace.settings import service as settings
+from sealtrace.verification.service import verify
 
 MAX_REASON = 1000
 

@@ -1,10 +1,10 @@
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from sealtrace.api.dependencies import Folder
-from sealtrace.api.download import Download
 from sealtrace.auth.permissions import CanAdminister
 from sealtrace.backup import service
+from sealtrace.routing.dependencies import Folder
+from sealtrace.routing.download import Download
 
 router = APIRouter(tags=["backup"])
 

@@ -15,6 +15,7 @@ from typing import IO
 from sealtrace.backup import declaring
 from sealtrace.backup.archive import SMALL_FILES, Reader
 from sealtrace.backup.schemas import Restore
+from sealtrace.checkpoints import audit
 from sealtrace.database.health import database_fault
 from sealtrace.durable import sync_directory
 from sealtrace.elastic.placement import settle_restored
@@ -27,7 +28,6 @@ from sealtrace.folder import (
     DataFolder,
     lock_folder,
 )
-from sealtrace.ledger import audit
 from sealtrace.ledger.key import KEY_FILE
 from sealtrace.progress import Progress
 

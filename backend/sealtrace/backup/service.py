@@ -17,13 +17,13 @@ from typing import IO
 
 from sealtrace import __version__
 from sealtrace.backup.archive import EVIDENCE_NAME, PIECE_BYTES, SMALL_FILES, Member, Writer
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.clock import iso_second
 from sealtrace.durable import PARTIAL_SUFFIX
 from sealtrace.errors import DiskFull, StorageFailure
+from sealtrace.evidence.freezer import frozen
 from sealtrace.folder import DATABASE_FILE, SNAPSHOT_PREFIX, DataFolder
-from sealtrace.ledger import checkpoints
 from sealtrace.ledger.service import note
-from sealtrace.retention.freezer import frozen
 
 FINISHED_KIND = "backup.finish"
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 
 from sealtrace.cases import terminal
 from sealtrace.cases.arguments import add_case, add_scope, add_tag_changes
+from sealtrace.cases.hold_schemas import CaseHold
 from sealtrace.cases.pin_commands import AddNote, AddPin, RemovePin, TagPin
 from sealtrace.cases.schemas import (
     MAX_PAGE,
@@ -22,15 +23,14 @@ from sealtrace.cases.schemas import (
     NewCase,
 )
 from sealtrace.cases.wording import describe_hold
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.evidence.wording import name_blocks
 from sealtrace.folder import DataFolder
-from sealtrace.retention.schemas import CaseHold
 from sealtrace.text import display
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 __all__ = ["AddNote", "AddPin", "RemovePin", "TagPin"]
 

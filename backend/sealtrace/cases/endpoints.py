@@ -2,9 +2,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister, CanInvestigate, CanReadEvidence
 from sealtrace.cases import evidence, export, holding, notes, pins, service, timeline
+from sealtrace.cases.hold_schemas import CaseHold
 from sealtrace.cases.schemas import (
     MAX_PAGE,
     Case,
@@ -27,7 +27,8 @@ from sealtrace.cases.schemas import (
     TextChange,
     TimelineScope,
 )
-from sealtrace.retention.schemas import CaseHold, ReleaseRequest
+from sealtrace.retention.schemas import ReleaseRequest
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["cases"])
 

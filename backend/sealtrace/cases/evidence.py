@@ -9,10 +9,10 @@ from sealtrace.cases.citations import all_records
 from sealtrace.cases.holding import needed_by_pins
 from sealtrace.cases.schemas import CaseEvidence, CitedLog
 from sealtrace.cases.tables import events, pins
+from sealtrace.evidence.pruned_spans import pruned_blocks
 from sealtrace.evidence.repository import list_all
 from sealtrace.evidence.schemas import BlockSpan
 from sealtrace.folder import DataFolder
-from sealtrace.retention.repository import pruned_blocks
 
 
 def list_evidence(folder: DataFolder, case: int) -> CaseEvidence:

@@ -7,11 +7,11 @@ import sqlalchemy as sa
 from sealtrace.alerts.wording import checked_reason
 from sealtrace.cases import repository
 from sealtrace.cases.blocks import Blocks, merged
+from sealtrace.cases.hold_schemas import CaseHold, Release
 from sealtrace.cases.tables import cases, held_blocks, pin_blocks, pins
 from sealtrace.errors import Conflict
+from sealtrace.evidence.freezer import frozen
 from sealtrace.folder import DataFolder
-from sealtrace.retention.freezer import frozen
-from sealtrace.retention.schemas import CaseHold, Release
 
 _HELD = held_blocks.c
 _HOLDS = (

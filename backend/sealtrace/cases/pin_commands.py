@@ -10,13 +10,13 @@ from sealtrace.cases import terminal
 from sealtrace.cases.addresses import Address
 from sealtrace.cases.arguments import add_case, add_pin, add_tag_changes, tag_change
 from sealtrace.cases.schemas import Case, NewNote, NewPin, Note, Pin
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.folder import DataFolder
 from sealtrace.ledger.entries import storable
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class AddPin(Command[Pin]):

@@ -14,13 +14,13 @@ from sealtrace.cases.snapshots import Snapshot
 from sealtrace.cases.tables import cases, events, notes, pin_blocks, pins
 from sealtrace.cases.texts import digest, retagged
 from sealtrace.errors import BadInput, Conflict
+from sealtrace.evidence.freezer import frozen
+from sealtrace.evidence.pruned_spans import is_pruned
 from sealtrace.folder import DataFolder
 from sealtrace.index.boots import iso_millis
 from sealtrace.masking.mask import Mask
 from sealtrace.masking.service import for_viewer
-from sealtrace.retention.freezer import frozen
-from sealtrace.retention.repository import is_pruned
-from sealtrace.saved_searches.parameters import masked_parameters
+from sealtrace.search.parameters import masked_parameters
 
 MAX_PINS = 1000
 MOST_LOOKED_UP = 500

@@ -2,10 +2,10 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from sealtrace.cases.hold_schemas import CaseHold
 from sealtrace.evidence.models import Origin
 from sealtrace.evidence.schemas import BlockSpan, SealState
 from sealtrace.ledger.schemas import LedgerEntry
-from sealtrace.retention.schemas import CaseHold
 
 CaseStatus = Literal["open", "monitoring", "closed"]
 PinKind = Literal["event", "graph", "search", "session"]

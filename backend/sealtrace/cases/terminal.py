@@ -2,7 +2,7 @@
 
 from sealtrace.cases.schemas import Case, CaseDetail, CaseTimeline, Pin
 from sealtrace.cases.wording import describe_hold, name_seal
-from sealtrace.cli import output
+from sealtrace.console import output
 from sealtrace.text import display
 
 

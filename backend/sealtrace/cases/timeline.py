@@ -13,13 +13,14 @@ from sealtrace.cases.rows import find_rows
 from sealtrace.cases.schemas import CaseTimeline, CitedRecords, TimelineEntry, TimelineScope
 from sealtrace.cases.tables import events, pins
 from sealtrace.errors import NotFound, StorageFailure
+from sealtrace.evidence.pruned_spans import is_pruned
 from sealtrace.evidence.schemas import SealState
-from sealtrace.evidence.service import cite, list_logs
+from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
 from sealtrace.index.asking import asking
 from sealtrace.index.boots import iso_millis
 from sealtrace.index.documents import render
-from sealtrace.retention.repository import is_pruned
+from sealtrace.search.citing import cite
 
 _PRUNED = "Its evidence was pruned after the case released it."
 _UNREADABLE = "Its evidence cannot be read; run `sealtrace verify`."

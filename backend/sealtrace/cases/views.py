@@ -12,9 +12,9 @@ from sealtrace.errors import BadInput
 from sealtrace.folder import DataFolder
 from sealtrace.index.boots import iso_millis
 from sealtrace.logins import service as logins
-from sealtrace.saved_searches.parameters import criteria_of
 from sealtrace.search import service as search
 from sealtrace.search.criteria import now_millis
+from sealtrace.search.parameters import criteria_of
 from sealtrace.traces import service as traces
 from sealtrace.traces.schemas import Direction, Graph, Sentence
 from sealtrace.traces.starts import Subject

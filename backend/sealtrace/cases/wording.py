@@ -1,8 +1,8 @@
 """Phrases that the terminal and the exports share."""
 
+from sealtrace.cases.hold_schemas import CaseHold
 from sealtrace.cases.schemas import TimelineEntry
 from sealtrace.evidence.wording import counted
-from sealtrace.retention.schemas import CaseHold
 
 
 def describe_hold(hold: CaseHold) -> str:

@@ -12,14 +12,14 @@ from sealtrace.classified.schemas import (
     EscapeAlertList,
     NewClassification,
 )
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.errors import NotFound
 from sealtrace.folder import DataFolder
 from sealtrace.text import from_argument
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 def _add_number(parser: ArgumentParser) -> None:

@@ -3,7 +3,6 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from sealtrace.alerts.advisories import MAX_LISTED
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanInvestigate, CanReadEvidence
 from sealtrace.classified import alerts, copies, service
 from sealtrace.classified.repository import MAX_ID
@@ -16,6 +15,7 @@ from sealtrace.classified.schemas import (
     EscapeAlertList,
     NewClassification,
 )
+from sealtrace.routing.dependencies import Folder
 from sealtrace.traces.schemas import View
 
 router = APIRouter(tags=["classified"])

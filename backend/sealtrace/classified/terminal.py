@@ -1,7 +1,7 @@
 """Classifications, copies and alerts, for a person at a terminal."""
 
 from sealtrace.classified.schemas import Classification, Copy, CopyList, EscapeAlertList
-from sealtrace.cli import output
+from sealtrace.console import output
 from sealtrace.text import display
 
 _COMMAND_CHARACTERS = 80

@@ -2,7 +2,7 @@
 
 # words: (package whose `commands` module has the class, class, summary)
 COMMANDS = {
-    "serve": ("web", "Serve", "serve the web app and the HTTP API"),
+    "serve": ("server", "Serve", "serve the web app and the HTTP API"),
     "sign-in": ("auth", "SignIn", "print a one-time link that signs a browser in"),
     "import": ("imports", "Import", "seal and index audit logs"),
     "export": ("imports", "Export", "write an imported file again, byte for byte"),
@@ -66,7 +66,7 @@ COMMANDS = {
     "templates learn": ("templates", "Learn", "learn templates from logs or a host's history"),
     "templates try": ("templates", "Try", "show what templates would make of a log"),
     "templates show": ("templates", "Show", "check a template file, and list its steps"),
-    "verify": ("evidence", "Verify", "check that the stored evidence is unaltered"),
+    "verify": ("verification", "Verify", "check that the stored evidence is unaltered"),
     "hosts list": ("fleet", "HostsList", "show the fleet at a glance"),
     "hosts show": ("fleet", "HostsShow", "show one host, with its audit rules"),
     "hosts anchor": ("anchors", "HostsAnchor", "write out a host's TPM anchor, for tpm2-tools"),

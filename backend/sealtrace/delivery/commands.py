@@ -4,8 +4,8 @@ import time
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.delivery.flags import add_channel_arguments, read_target
 from sealtrace.delivery.schemas import (
     Channel,
@@ -19,7 +19,7 @@ from sealtrace.delivery.schemas import (
 from sealtrace.folder import DataFolder
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 def _print_channels(channels: list[Channel]) -> None:

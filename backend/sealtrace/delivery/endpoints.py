@@ -2,7 +2,6 @@ import time
 
 from fastapi import APIRouter
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister
 from sealtrace.delivery import service
 from sealtrace.delivery.schemas import (
@@ -12,6 +11,7 @@ from sealtrace.delivery.schemas import (
     ChannelRequest,
     ChannelTest,
 )
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["delivery"])
 

@@ -12,9 +12,10 @@ import sqlalchemy as sa
 from sealtrace import sigma
 from sealtrace.detections import repository
 from sealtrace.detections.repository import among, hits, rules
-from sealtrace.detections.schemas import LEVELS, Origin, UnsupportedRule
+from sealtrace.detections.schemas import Origin, UnsupportedRule
 from sealtrace.detections.worker import Worker, changing
 from sealtrace.folder import DataFolder
+from sealtrace.rule_levels import LEVELS
 from sealtrace.sigma import loading
 from sealtrace.sigma.models import Rule, RuleSet, Unsupported
 

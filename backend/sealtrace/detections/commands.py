@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, Any, cast, get_args
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.detections import terminal
 from sealtrace.detections.exception_commands import AddException, ListExceptions, RemoveException
 from sealtrace.detections.rule_commands import (
@@ -20,7 +20,6 @@ from sealtrace.detections.rule_commands import (
 )
 from sealtrace.detections.schemas import (
     DEFAULT_LIMIT,
-    LEVELS,
     DetectionSummary,
     HitFilter,
     HitPage,
@@ -31,9 +30,10 @@ from sealtrace.detections.schemas import (
 )
 from sealtrace.evidence.wording import counted
 from sealtrace.folder import DataFolder
+from sealtrace.rule_levels import LEVELS
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 __all__ = [
     "AddException",

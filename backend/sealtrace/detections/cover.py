@@ -8,8 +8,8 @@ from sealtrace.detections.places import Place, rows_of, with_rows
 from sealtrace.detections.repository import exceptions
 from sealtrace.folder import DataFolder
 from sealtrace.index.database import Cursor
+from sealtrace.index.masked_views import masked_cursor
 from sealtrace.masking import service as masking
-from sealtrace.masking.views import masked_cursor
 from sealtrace.search.query.parser import parse
 from sealtrace.search.query.tree import And, Bound, Query, Range, Scale
 from sealtrace.search.repository import time_limit

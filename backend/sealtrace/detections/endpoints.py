@@ -2,7 +2,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister, CanInvestigate, CanReadEvidence
 from sealtrace.detections import exceptions, hits, rules, summary, trial
 from sealtrace.detections.schemas import (
@@ -16,7 +15,6 @@ from sealtrace.detections.schemas import (
     HitFilter,
     HitPage,
     Installed,
-    Level,
     NewException,
     RuleChange,
     RuleDetail,
@@ -28,6 +26,8 @@ from sealtrace.detections.schemas import (
     Triaged,
     TriageRequest,
 )
+from sealtrace.routing.dependencies import Folder
+from sealtrace.rule_levels import Level
 
 router = APIRouter(tags=["detections"])
 

@@ -3,8 +3,8 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.detections import terminal
 from sealtrace.detections.schemas import (
     ExceptionList,
@@ -16,7 +16,7 @@ from sealtrace.evidence.wording import counted
 from sealtrace.folder import DataFolder
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class AddException(Command[RuleException | ExceptionPreview]):

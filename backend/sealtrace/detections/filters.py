@@ -3,7 +3,8 @@
 import sqlalchemy as sa
 
 from sealtrace.detections.repository import STATUS, hits, rules
-from sealtrace.detections.schemas import LEVELS, HitFilter
+from sealtrace.detections.schemas import HitFilter
+from sealtrace.rule_levels import LEVELS
 from sealtrace.search.criteria import Criteria, now_millis
 
 Condition = sa.ColumnElement[bool]

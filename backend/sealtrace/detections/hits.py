@@ -15,7 +15,6 @@ from sealtrace.detections.places import rows_of, with_rows
 from sealtrace.detections.repository import JUDGED, MAX_ID, STATUS, among, hits, rules, triage
 from sealtrace.detections.schemas import (
     DEFAULT_LIMIT,
-    LEVELS,
     MAX_PAGE_SIZE,
     Hit,
     HitFilter,
@@ -30,6 +29,7 @@ from sealtrace.index import documents
 from sealtrace.index.boots import iso_millis
 from sealtrace.ledger import service as ledger
 from sealtrace.masking import service as masking
+from sealtrace.rule_levels import LEVELS
 
 _CITED_IN_LEDGER = 100
 

@@ -8,8 +8,9 @@ import sqlalchemy as sa
 
 from sealtrace.detections.filters import Condition
 from sealtrace.detections.repository import JUDGED, hits, rules
-from sealtrace.detections.schemas import LEVELS, Incident, RuleHits
+from sealtrace.detections.schemas import Incident, RuleHits
 from sealtrace.index.boots import iso_millis
+from sealtrace.rule_levels import LEVELS
 from sealtrace.sigma.attack import TACTICS
 
 #: A login's or a service's hits are one incident until it has had none for so long.

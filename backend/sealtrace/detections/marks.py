@@ -7,11 +7,12 @@ import sqlalchemy as sa
 
 from sealtrace.detections import engine
 from sealtrace.detections.repository import JUDGED, STATUS, among, hits, rules
-from sealtrace.detections.schemas import LEVELS, Mark
+from sealtrace.detections.schemas import Mark
 from sealtrace.errors import despite_the_disk
 from sealtrace.folder import DataFolder
 from sealtrace.index.boots import iso_millis
 from sealtrace.index.database import Cursor
+from sealtrace.rule_levels import LEVELS
 
 #: A graph is worth more soon than with the very newest marks.
 PATIENCE_SECONDS = 3.0

@@ -11,11 +11,11 @@ from sealtrace.clock import iso_second
 from sealtrace.delivery import outbox
 from sealtrace.delivery.schemas import Notice
 from sealtrace.detections.repository import JUDGED, STATUS, among, hits, rules
-from sealtrace.detections.schemas import LEVELS
 from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
 from sealtrace.index.boots import iso_millis
 from sealtrace.masking import service as masking
+from sealtrace.rule_levels import LEVELS
 from sealtrace.settings import service as settings
 from sealtrace.text import display
 

@@ -2,8 +2,8 @@
 
 from sealtrace.detections.repository import among, hits
 from sealtrace.detections.worker import Worker
+from sealtrace.evidence.pruned_records import Records
 from sealtrace.folder import DataFolder
-from sealtrace.retention.records import Records
 
 
 def forget_hits(folder: DataFolder, pruned: Records, orphans: dict[int, list[int]]) -> None:

@@ -4,9 +4,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
-from sealtrace.cli.target import path_segment
+from sealtrace.console import output
+from sealtrace.console.command import Command
+from sealtrace.console.target import path_segment
 from sealtrace.detections import terminal
 from sealtrace.detections.schemas import (
     DetectResult,
@@ -21,7 +21,7 @@ from sealtrace.evidence.wording import counted
 from sealtrace.folder import DataFolder
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 _SOURCE = "a Sigma file, or a folder of them such as a SigmaHQ checkout"
 

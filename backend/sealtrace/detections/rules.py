@@ -11,7 +11,6 @@ from sealtrace.detections import catalog
 from sealtrace.detections.currency import caught_up
 from sealtrace.detections.repository import among, hits, rules
 from sealtrace.detections.schemas import (
-    LEVELS,
     Installed,
     RuleChange,
     RuleDetail,
@@ -24,6 +23,7 @@ from sealtrace.detections.worker import changing
 from sealtrace.errors import BadInput, NotFound
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import service as ledger
+from sealtrace.rule_levels import LEVELS
 from sealtrace.sigma import loading
 from sealtrace.text import display
 

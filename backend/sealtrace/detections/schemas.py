@@ -1,16 +1,15 @@
-from typing import Literal, NotRequired, get_args
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-Level = Literal["informational", "low", "medium", "high", "critical"]
+from sealtrace.rule_levels import Level
+
 Judgement = Literal["open", "confirmed", "dismissed"]
 HitStatus = Literal["open", "confirmed", "dismissed", "excepted"]
 StatusFilter = Literal["open", "confirmed", "dismissed", "excepted", "all"]
 RuleAction = Literal["enable", "disable", "remove"]
 Origin = Literal["shipped", "installed"]
 
-#: From least to most urgent.
-LEVELS: tuple[Level, ...] = get_args(Level)
 DEFAULT_LIMIT = 100
 MAX_PAGE_SIZE = 1000
 #: So many hits are kept of one rule on one host and day, and as many again for each exception.

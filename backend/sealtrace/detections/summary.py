@@ -11,7 +11,6 @@ from sealtrace.detections.currency import caught_up
 from sealtrace.detections.repository import IS_RUNNING, JUDGED, STATUS, among, hits, rules
 from sealtrace.detections.schemas import (
     DEFAULT_LIMIT,
-    LEVELS,
     MAX_PAGE_SIZE,
     MOST_A_DAY,
     DetectionSummary,
@@ -22,6 +21,7 @@ from sealtrace.detections.schemas import (
 )
 from sealtrace.errors import BadInput
 from sealtrace.folder import DataFolder
+from sealtrace.rule_levels import LEVELS
 from sealtrace.sigma.attack import TACTICS
 
 _NAMED_RULES = 3

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from sealtrace.cli import output
+from sealtrace.console import output
 from sealtrace.detections.schemas import (
     Detected,
     DetectionSummary,

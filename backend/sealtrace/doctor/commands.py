@@ -1,8 +1,8 @@
 from typing import cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import BaseCommand
-from sealtrace.cli.target import data_path, open_target
+from sealtrace.console import output
+from sealtrace.console.command import BaseCommand
+from sealtrace.console.target import data_path, open_target
 from sealtrace.doctor.outcomes import diagnosis, refused, warning
 from sealtrace.doctor.schemas import Diagnosis
 from sealtrace.errors import NotFound, explain

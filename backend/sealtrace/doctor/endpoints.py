@@ -1,9 +1,9 @@
 from fastapi import APIRouter
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister
 from sealtrace.doctor import service
 from sealtrace.doctor.schemas import Diagnosis
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["doctor"])
 

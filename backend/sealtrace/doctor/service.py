@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable
 
-from sealtrace.audits import health as audits
 from sealtrace.doctor import cluster, serving, storage
+from sealtrace.doctor.audits import auditing
 from sealtrace.doctor.outcomes import Outcome, diagnosis, failed, refused
 from sealtrace.doctor.schemas import Diagnosis
+from sealtrace.doctor.stamps import stamping
 from sealtrace.errors import explain
 from sealtrace.folder import PLACEMENT_FILE, DataFolder
-from sealtrace.stamps.doctor import stamping
 
 Examination = Callable[[DataFolder, float], Outcome]
 
@@ -25,7 +25,7 @@ CHECKS: dict[str, Examination] = {
     "backup": storage.backup,
     "certificate": serving.certificate,
     "hosts": serving.hosts,
-    "audits": audits.doctor,
+    "audits": auditing,
     "clocks": serving.clocks,
     "alerts": serving.alerts,
     "health": serving.health,

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sealtrace.backup.service import FINISHED_KIND
+from sealtrace.checkpoints import audit
 from sealtrace.clock import iso_second
 from sealtrace.database.health import database_fault
 from sealtrace.doctor.outcomes import DAY, Outcome, failed, listed, ok, warning
@@ -15,11 +16,11 @@ from sealtrace.evidence.service import list_logs
 from sealtrace.evidence.wording import counted
 from sealtrace.folder import CLI_TOKEN_FILE, DATABASE_FILE, FORMAT_VERSION, DataFolder
 from sealtrace.index.service import lag
-from sealtrace.ledger import audit, heads, repository
+from sealtrace.ledger import heads, repository
 from sealtrace.ledger.key import KEY_FILE
 from sealtrace.ledger.service import newest_of
+from sealtrace.network import tls
 from sealtrace.settings.service import current
-from sealtrace.web import tls
 
 LOW_DISK_DAYS = 14
 SLOW_SYNC_SECONDS = 0.5

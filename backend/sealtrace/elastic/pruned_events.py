@@ -12,10 +12,10 @@ from sealtrace.elastic.mapping import Json, column
 from sealtrace.elastic.picks import first_hit, where
 from sealtrace.elastic.reading import Reading
 from sealtrace.elastic.writing import RemoteRows
+from sealtrace.evidence.pruned_records import Records, holds
 from sealtrace.index.database import Cursor
 from sealtrace.index.needs import Between, Table
 from sealtrace.index.pruned_counts import Counts, corrected
-from sealtrace.retention.records import Records, holds
 
 #: An event with lines on both sides of a cut is among so many next to the pruned ones.
 _NEIGHBOURS = 500

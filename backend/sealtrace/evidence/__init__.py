@@ -1,1 +1,1 @@
-"""The sealed logs: which there are, where each ends, and whether they are unaltered."""
+"""The sealed logs: which there are, where each ends, and what was lost or pruned of them."""

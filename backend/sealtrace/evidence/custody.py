@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict, cast
 
 from sqlalchemy import Connection
 
+from sealtrace.evidence.models import Log
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import heads
 from sealtrace.ledger.service import entries_of, note, record
@@ -140,3 +142,26 @@ def _fits(value: object, wanted: type) -> bool:
     if wanted is int:
         return type(value) is int and 0 <= value < 1 << 63
     return isinstance(value, str) and re.fullmatch("[0-9a-f]{64}", value) is not None
+
+
+def has_grown(connection: Connection, log: Log) -> bool:
+    """A head that went back is never recorded: that would make the rollback the new truth."""
+    recorded = heads.recorded_head(connection, log.id)
+    # A damaged head is for `verify` to report.
+    with suppress(ValueError, KeyError, TypeError, OverflowError):
+        return int(_head_details(log)["blocks"]) > (recorded[0] if recorded else 0)
+    return False
+
+
+def record_head(connection: Connection, log: Log) -> None:
+    record(connection, heads.KIND, **_head_details(log))
+
+
+def _head_details(log: Log) -> dict[str, Any]:
+    return {
+        "log": log.id,
+        "blocks": log.blocks,
+        "records": log.records,
+        "bytes": log.stored_bytes,
+        "last_id": log.last_id,
+    }

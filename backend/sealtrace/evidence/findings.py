@@ -6,10 +6,11 @@ An alert is known by its finding's kind and first block, so neither may change a
 from dataclasses import dataclass
 from typing import Any
 
+from sealtrace.clock import iso_time
 from sealtrace.evidence.custody import Loss
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import BlockSpan, Finding, Verdict
-from sealtrace.evidence.wording import counted, iso_time, name_blocks
+from sealtrace.evidence.wording import counted, name_blocks
 from sealtrace.text import lossless
 
 #: `sealtrace_store::Report`, or one of its entries, from JSON.

@@ -1,21 +1,8 @@
 """Times, counts and block numbers as findings write them."""
 
-from datetime import UTC, datetime, timedelta
-
 from sealtrace.evidence.schemas import BlockSpan
 
 _MAX_LISTED_SPANS = 8
-
-
-def iso_time(micros: int | None) -> str | None:
-    """`None` too for a time outside the calendar, which a host is free to sign."""
-    if micros is None:
-        return None
-    try:
-        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=micros)
-    except OverflowError:
-        return None
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
-from sealtrace.cli.target import data_path
+from sealtrace.console import output
+from sealtrace.console.command import Command
+from sealtrace.console.target import data_path
 from sealtrace.errors import BadInput, Unavailable
 from sealtrace.evidence.wording import counted
 from sealtrace.exhibits import saving
@@ -27,7 +27,7 @@ from sealtrace.search.arguments import text, whole_number
 from sealtrace.text import display
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 _WITHHELD = {
     "request": "withheld",

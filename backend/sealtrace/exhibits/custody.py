@@ -6,9 +6,9 @@ from itertools import islice
 import sqlalchemy as sa
 
 from sealtrace.cases.tables import acts
+from sealtrace.checkpoints.service import KEY_KIND, RESTORE_KIND
 from sealtrace.keys.service import EXPORT_KIND
 from sealtrace.ledger import repository
-from sealtrace.ledger.checkpoints import KEY_KIND, RESTORE_KIND
 
 #: Of one kind, for one log or case.
 MOST_ENTRIES = 200

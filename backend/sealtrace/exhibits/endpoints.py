@@ -4,8 +4,6 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from sealtrace.api.dependencies import Folder
-from sealtrace.api.download import Download
 from sealtrace.auth.permissions import CanInvestigate, CanReadEvidence
 from sealtrace.exhibits import history
 from sealtrace.exhibits.schemas import (
@@ -17,6 +15,8 @@ from sealtrace.exhibits.schemas import (
     NewExhibit,
     PreviewRequest,
 )
+from sealtrace.routing.dependencies import Folder
+from sealtrace.routing.download import Download
 
 router = APIRouter(tags=["exhibits"])
 

@@ -5,8 +5,8 @@ from itertools import islice
 from typing import Any
 
 from sealtrace.exhibits.schemas import Exhibit, ExhibitList
+from sealtrace.fingerprints import fingerprint
 from sealtrace.folder import DataFolder
-from sealtrace.keys.fingerprints import fingerprint
 from sealtrace.ledger import repository
 from sealtrace.masking.service import for_viewer
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from sealtrace.attestation import levels
+from sealtrace.assurance import levels
 from sealtrace.errors import BadInput
+from sealtrace.evidence.freezer import frozen
 from sealtrace.exhibits import history
 from sealtrace.exhibits.drafts import Draft, Part, make_draft
 from sealtrace.exhibits.schemas import (
@@ -16,7 +17,6 @@ from sealtrace.exhibits.schemas import (
     PreviewRequest,
 )
 from sealtrace.folder import DataFolder
-from sealtrace.retention.freezer import frozen
 from sealtrace.search.notes import note_once
 from sealtrace.stamps import authority
 

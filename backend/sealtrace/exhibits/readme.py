@@ -3,7 +3,7 @@
 from hashlib import sha256
 
 from sealtrace.exhibits.report.subject import Subject
-from sealtrace.keys.fingerprints import fingerprint
+from sealtrace.fingerprints import fingerprint
 from sealtrace.text import printable
 
 _TEXT = """\

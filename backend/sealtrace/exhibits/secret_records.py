@@ -8,11 +8,11 @@ from typing import Any
 from sealtrace import _engine
 from sealtrace.folder import DataFolder
 from sealtrace.index.database import Cursor
+from sealtrace.index.masked_views import masked_cursor
 from sealtrace.index.needs import remote
 from sealtrace.masking.documents import WITHHELD, source_line, unparsed_line
 from sealtrace.masking.fields import FIELDS
 from sealtrace.masking.mask import PLACEHOLDER, Mask
-from sealtrace.masking.views import masked_cursor
 from sealtrace.search.matching import matching
 from sealtrace.search.query.tree import Matches, Or
 

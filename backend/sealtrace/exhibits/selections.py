@@ -22,8 +22,8 @@ from sealtrace.index.asking import asking
 from sealtrace.index.documents import cited_records
 from sealtrace.masking.mask import Mask
 from sealtrace.masking.service import current
-from sealtrace.saved_searches.parameters import criteria_of
 from sealtrace.search.criteria import Criteria, now_millis
+from sealtrace.search.parameters import criteria_of
 from sealtrace.search.running import Search
 from sealtrace.search.service import hints
 from sealtrace.text import display, printable

@@ -15,8 +15,10 @@ from sealtrace import _engine
 from sealtrace.actor import current_actor
 from sealtrace.attestation import exhibiting
 from sealtrace.cases.texts import checked_line, checked_text
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.clock import iso_second
 from sealtrace.errors import BadInput, StorageFailure, Unavailable
+from sealtrace.evidence.freezer import frozen
 from sealtrace.evidence.service import get_log
 from sealtrace.evidence.wording import counted
 from sealtrace.exhibits import history, packing
@@ -34,12 +36,10 @@ from sealtrace.exhibits.schemas import (
 )
 from sealtrace.folder import EXHIBIT_PREFIX, DataFolder
 from sealtrace.keys.service import trust_file
-from sealtrace.ledger import checkpoints
 from sealtrace.ledger.entries import JSON, storable
 from sealtrace.ledger.key import server_key
 from sealtrace.ledger.service import note
 from sealtrace.masking.service import current
-from sealtrace.retention.freezer import frozen
 from sealtrace.stamps import authority
 
 LONGEST_REASON = 500

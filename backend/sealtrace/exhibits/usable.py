@@ -7,7 +7,7 @@ from sealtrace.errors import Conflict, NotFound
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.wording import counted
 from sealtrace.exhibits.choices import Choice, name_log
-from sealtrace.fleet.incidents import revoked_from
+from sealtrace.fleet.repository import revoked_from
 from sealtrace.folder import DataFolder
 
 #: The first index, and the end.

@@ -18,7 +18,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from sealtrace.errors import BadInput
 from sealtrace.feeds.repository import lasting_value
 from sealtrace.folder import DataFolder
-from sealtrace.web.tls import subject_names
+from sealtrace.network.tls import subject_names
 
 AUTHORITY_LIFETIME = timedelta(days=30 * 365)
 #: Long, as an expired one stops a host's events, and a stolen one can be revoked at once.

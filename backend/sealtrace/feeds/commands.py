@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.durable import write_private_file
 from sealtrace.errors import BadInput, Conflict, NotFound
 from sealtrace.feeds.schemas import (
@@ -22,7 +22,7 @@ from sealtrace.folder import DataFolder
 from sealtrace.text import display
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 _MOST_TOKEN_BYTES = 4096
 _FILES = ("ca.pem", "client.pem", "client.key")

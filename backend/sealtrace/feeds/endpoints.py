@@ -4,7 +4,7 @@ from typing import Annotated
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, Query, Request
 
-from sealtrace.api.dependencies import Folder
+from sealtrace.agents.admission import UPLOAD_BYTES, Slots
 from sealtrace.auth.guard import bearer
 from sealtrace.auth.permissions import CanAdminister
 from sealtrace.errors import TooLarge, Unavailable
@@ -21,9 +21,9 @@ from sealtrace.feeds.schemas import (
     FeedTokenRequest,
     UnparsedRecords,
 )
-from sealtrace.fleet.admission import UPLOAD_BYTES, Slots
-from sealtrace.fleet.bodies import BodyBudget, Stalled
 from sealtrace.folder import DataFolder
+from sealtrace.network.bodies import BodyBudget, Stalled
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(prefix="/feeds", tags=["feeds"])
 

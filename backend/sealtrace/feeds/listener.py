@@ -20,7 +20,7 @@ from sealtrace.feeds.identity import server_id
 from sealtrace.feeds.live import Feeds
 from sealtrace.feeds.lumberjack import Conversation, Limits, Workshop
 from sealtrace.folder import DataFolder
-from sealtrace.web.address import url_of
+from sealtrace.network.address import url_of
 
 _ACCEPT_AGAIN_SECONDS = 0.1
 

@@ -13,8 +13,8 @@ from sealtrace import _engine
 from sealtrace.errors import BadInput, TooLarge, Unavailable
 from sealtrace.feeds import intake
 from sealtrace.feeds.repository import Credential
-from sealtrace.fleet.bodies import FREE_BYTES, LONGEST_SECONDS, STALL_SECONDS
 from sealtrace.folder import DataFolder
+from sealtrace.network.bodies import FREE_BYTES, LONGEST_SECONDS, STALL_SECONDS
 
 _READ_BYTES = 256 << 10
 _STILL_WORKING = 0

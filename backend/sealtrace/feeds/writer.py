@@ -13,11 +13,11 @@ from sealtrace.actor import acting_as
 from sealtrace.errors import StorageFailure, Unavailable
 from sealtrace.evidence import repository as logs
 from sealtrace.evidence.models import Log
-from sealtrace.evidence.service import accept_blocks
 from sealtrace.feeds import repository
 from sealtrace.feeds.schemas import FeedReceipt
 from sealtrace.fleet.health import is_disk_low
 from sealtrace.folder import DataFolder
+from sealtrace.ingest.service import accept_blocks
 from sealtrace.ledger.service import record
 
 DAY_SECONDS = 86_400

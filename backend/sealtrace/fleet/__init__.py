@@ -1,4 +1,4 @@
-"""The hosts that run an agent: enrolling them, taking their blocks, and watching over them.
+"""The hosts that run an agent: what is known of each, and watching over them.
 
 Requests change only `live.Fleet`, in memory. `watchdog` saves it, and decides on silence.
 """

@@ -1,9 +1,9 @@
 """Alerts that last until a host is back. Callers hold `Fleet.judging`."""
 
 from sealtrace.alerts import service as alerts
+from sealtrace.alerts.incidents import MISSING_BLOCKS, UNANSWERED
 from sealtrace.clock import iso_millisecond
 from sealtrace.evidence.schemas import Finding
-from sealtrace.fleet.incidents import MISSING_BLOCKS, UNANSWERED
 from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.folder import DataFolder
 from sealtrace.settings.service import current

@@ -11,10 +11,11 @@ import os
 from sealtrace.actor import current_actor
 from sealtrace.clock import iso_millisecond
 from sealtrace.errors import Conflict
+from sealtrace.evidence.lifecycle import Event, details
 from sealtrace.evidence.models import BlockNote
 from sealtrace.evidence.schemas import BlockSpan
 from sealtrace.evidence.wording import name_blocks
-from sealtrace.fleet import marks, messages, repository
+from sealtrace.fleet import messages, repository
 from sealtrace.fleet.live import Fleet, LiveHost, OpenChallenge
 from sealtrace.fleet.messages import Demand
 from sealtrace.fleet.schemas import Challenge, ChallengeList
@@ -76,7 +77,7 @@ def response_in(folder: DataFolder, host: LiveHost, block: BlockNote) -> Demand 
     """The open challenge, if this block holds it as we signed it. Call it without the lock."""
     if not (challenge := host.challenge) or block.number < challenge.shown["first"]:
         return None
-    for sealed in marks.details(block, marks.Event.CHALLENGE):
+    for sealed in details(block, Event.CHALLENGE):
         sent = messages.read_challenge(sealed, host.log.id)
         if sent and sent.nonce == challenge.nonce:
             # An agent seals a nonce once, so a block costs us one signature at most.

@@ -3,9 +3,9 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
 from sealtrace.clock import seconds
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.errors import Unavailable
 from sealtrace.fleet import terminal
 from sealtrace.fleet.naming import log_of
@@ -23,7 +23,7 @@ from sealtrace.fleet.schemas import (
 from sealtrace.folder import DataFolder
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 _HOST_HELP = "a host's name, or the start of its log's id"
 

@@ -8,8 +8,8 @@ clock can make a few blocks fill in a long absence.
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from sealtrace.evidence.lifecycle import Event, has
 from sealtrace.evidence.models import BlockNote
-from sealtrace.fleet.marks import Event, has
 
 HEARTBEAT_SECONDS = 30
 #: A heartbeat that takes longer is late.

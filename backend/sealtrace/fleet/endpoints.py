@@ -4,9 +4,10 @@ from typing import Annotated
 from anyio import to_thread
 from fastapi import APIRouter, Query, Request
 
-from sealtrace.api.dependencies import Folder
+from sealtrace.agents import endpoints as agent_endpoints
+from sealtrace.agents import polls
 from sealtrace.auth.permissions import CanAdminister, CanReadFleet
-from sealtrace.fleet import agent_endpoints, challenges, hosts, polls, revocation, timelines, tokens
+from sealtrace.fleet import challenges, hosts, revocation, timelines, tokens
 from sealtrace.fleet.schemas import (
     Challenge,
     ChallengeList,
@@ -19,6 +20,7 @@ from sealtrace.fleet.schemas import (
     TokenRequest,
     TokenSummary,
 )
+from sealtrace.routing.dependencies import Folder
 
 RESULT_SECONDS = 50
 

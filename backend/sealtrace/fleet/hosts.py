@@ -1,13 +1,15 @@
 """The fleet at a glance."""
 
+from sealtrace.alerts import incidents
 from sealtrace.alerts.service import in_maintenance, standing
 from sealtrace.anchors import judging
 from sealtrace.anchors.service import summary
-from sealtrace.attestation import levels
+from sealtrace.assurance import levels
 from sealtrace.clock import iso_millisecond, iso_second
 from sealtrace.evidence.schemas import Verdict
-from sealtrace.fleet import incidents, repository
+from sealtrace.fleet import repository
 from sealtrace.fleet.coverage import LATE_SECONDS
+from sealtrace.fleet.findings import noted_findings
 from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.fleet.schemas import Host, HostDetail, HostList, HostStatus
 from sealtrace.folder import DataFolder
@@ -29,7 +31,7 @@ def show_host(folder: DataFolder, log_id: str) -> HostDetail:
     lines = host.unsaved.rule_lines
     judging.catch_up(folder, log_id)
     with folder.reading() as connection:
-        alerts, found = standing(connection), incidents.findings(connection, host.log)
+        alerts, found = standing(connection), noted_findings(connection, host.log)
         anchor = summary(connection, log_id)
         if lines is None:
             lines = repository.rule_lines(connection, log_id)

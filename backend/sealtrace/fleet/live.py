@@ -7,13 +7,14 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from sealtrace.alerts import incidents
 from sealtrace.alerts.backlog import Backlog
 from sealtrace.auth.repository import digest
 from sealtrace.errors import NotFound
 from sealtrace.evidence import repository as logs
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import Finding
-from sealtrace.fleet import incidents, repository
+from sealtrace.fleet import repository
 from sealtrace.fleet.coverage import Coverage, Trail
 from sealtrace.fleet.repository import Agent
 from sealtrace.fleet.schemas import Challenge, Revocation, RulesSummary, TemplatesReport

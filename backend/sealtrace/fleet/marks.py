@@ -1,8 +1,6 @@
 """Reads the records in which an agent speaks of itself. Their bytes are hostile."""
 
 import json
-from collections.abc import Iterator
-from enum import IntEnum
 
 from sealtrace.evidence.models import BlockNote
 from sealtrace.fleet.schemas import GuestCoverage, ProbeCoverage, RulesSummary
@@ -14,24 +12,8 @@ MAX_HOOKS = 32
 MAX_HOOK_CHARACTERS = 64
 MAX_NAME_CHARACTERS = 64
 
-_LIFECYCLE, _RULES = 9, 10
+_RULES = 10
 _LOCKED = 2
-
-
-class Event(IntEnum):
-    START = 1
-    CLEAN_STOP = 2
-    RECOVERY = 3
-    CHALLENGE = 4
-
-
-def details(block: BlockNote, event: Event) -> Iterator[bytes]:
-    code = event.to_bytes(2)
-    return (mark[2:] for kind, mark in block.marks if kind == _LIFECYCLE and mark[:2] == code)
-
-
-def has(block: BlockNote, event: Event) -> bool:
-    return next(details(block, event), None) is not None
 
 
 def rules(block: BlockNote) -> tuple[RulesSummary, list[str]] | None:

@@ -7,9 +7,9 @@ import struct
 from dataclasses import dataclass
 from hashlib import sha256
 
+from sealtrace.checkpoints.service import epoch
 from sealtrace.evidence.models import Log
 from sealtrace.folder import DataFolder
-from sealtrace.ledger.checkpoints import epoch
 from sealtrace.ledger.key import server_key
 
 _PREAMBLE = b"sealtrace audit\0" + bytes([1, 1])

@@ -2,10 +2,11 @@
 
 from sqlalchemy import Connection
 
+from sealtrace.alerts import incidents
 from sealtrace.alerts.repository import occurrences, select_occurrences
 from sealtrace.clock import moment
 from sealtrace.evidence.schemas import Finding
-from sealtrace.fleet import history, incidents
+from sealtrace.fleet import history
 from sealtrace.fleet.coverage import Placement
 from sealtrace.fleet.live import LiveHost
 from sealtrace.folder import DataFolder

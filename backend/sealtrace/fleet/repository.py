@@ -154,3 +154,9 @@ def list_challenges(connection: sa.Connection, log: str) -> list[Challenge]:
     """Newest first."""
     query = sa.select(challenges.c.challenge).filter_by(log=log)
     return list(connection.scalars(query.order_by(challenges.c.number.desc())))
+
+
+def revoked_from(connection: sa.Connection, log_id: str) -> int | None:
+    """The first block that the log's key is not trusted for."""
+    revocation = connection.scalar(sa.select(agents.c.revocation).filter_by(log=log_id))
+    return revocation["from_block"] if revocation else None

@@ -1,11 +1,12 @@
 """Ending an enrolment: by distrusting its key, or only by no longer expecting its blocks."""
 
 from sealtrace.actor import current_actor
+from sealtrace.alerts import incidents
 from sealtrace.alerts.service import raise_findings
 from sealtrace.clock import iso_second
 from sealtrace.errors import BadInput, Conflict
 from sealtrace.evidence.service import get_log
-from sealtrace.fleet import alarms, challenges, hosts, incidents, repository, saving, wording
+from sealtrace.fleet import alarms, challenges, hosts, repository, saving, wording
 from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.fleet.schemas import HostDetail, Revocation, RevocationRequest
 from sealtrace.folder import DataFolder

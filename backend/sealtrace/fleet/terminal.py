@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime
 
 from sealtrace.anchors import terminal as anchors
-from sealtrace.cli import output
+from sealtrace.console import output
 from sealtrace.evidence.wording import counted
 from sealtrace.fleet.schemas import (
     Challenge,

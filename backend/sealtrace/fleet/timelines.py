@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from sealtrace.clock import iso_millisecond
 from sealtrace.errors import BadInput
+from sealtrace.evidence.pruned_spans import pruned_spans
 from sealtrace.evidence.schemas import BlockSpan, Finding
 from sealtrace.fleet import history, placing
 from sealtrace.fleet.coverage import LATE_SECONDS, Run
@@ -16,7 +17,6 @@ from sealtrace.fleet.hosts import in_order
 from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.fleet.schemas import Span, SpanState, Timeline, Timelines
 from sealtrace.folder import DataFolder
-from sealtrace.retention.repository import pruned_spans
 
 DEFAULT_SECONDS = 24 * 3600
 #: Spans of one state are joined if they are closer than this share of the strip.

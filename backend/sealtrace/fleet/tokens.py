@@ -30,9 +30,9 @@ from sealtrace.fleet.wording import checked_remark
 from sealtrace.folder import DataFolder
 from sealtrace.ledger.key import server_key
 from sealtrace.ledger.service import record
+from sealtrace.network.tls import own_tls_pin
 from sealtrace.settings.definitions import checked
 from sealtrace.settings.service import current
-from sealtrace.web.tls import own_tls_pin
 
 MAX_USES = 1_000_000
 MAX_DAYS = 3650

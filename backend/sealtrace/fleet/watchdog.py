@@ -4,11 +4,11 @@ It counts waits in its own ticks. So time in which the server was down or stalle
 clock skipped, is never held against a host.
 """
 
+from sealtrace.alerts.incidents import SILENT, UNANSWERED
 from sealtrace.alerts.service import in_maintenance
 from sealtrace.errors import despite_the_disk
 from sealtrace.fleet import alarms, challenges, health, saving, wording
 from sealtrace.fleet.coverage import LATE_SECONDS
-from sealtrace.fleet.incidents import SILENT, UNANSWERED
 from sealtrace.fleet.live import Fleet, LiveHost
 from sealtrace.folder import DataFolder
 from sealtrace.settings.schemas import Settings

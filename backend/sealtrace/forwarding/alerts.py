@@ -5,16 +5,16 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from sealtrace.alerts.wording import title
+from sealtrace.clock import iso_time
 from sealtrace.detections.repository import JUDGED, STATUS, hits, rules
-from sealtrace.detections.schemas import LEVELS
 from sealtrace.evidence.repository import logs
-from sealtrace.evidence.wording import iso_time
 from sealtrace.folder import DataFolder
 from sealtrace.forwarding.portions import Document, Portion
 from sealtrace.forwarding.repository import Places
 from sealtrace.ledger import repository as ledger
 from sealtrace.ledger.entries import Entry, decode
 from sealtrace.masking.mask import Mask
+from sealtrace.rule_levels import LEVELS
 
 MOST_ALERTS = 1000
 LEDGER, HITS = "ledger", "hits"

@@ -3,8 +3,8 @@ from __future__ import annotations
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import TYPE_CHECKING, cast, get_args
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.delivery.flags import read_file, read_secret_file
 from sealtrace.errors import BadInput
 from sealtrace.feeds.schemas import check_name
@@ -20,7 +20,7 @@ from sealtrace.forwarding.schemas import (
 )
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 def _add_arguments(parser: ArgumentParser, *, required: bool) -> None:

@@ -1,6 +1,5 @@
 from fastapi import APIRouter
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister
 from sealtrace.forwarding import service
 from sealtrace.forwarding.schemas import (
@@ -10,6 +9,7 @@ from sealtrace.forwarding.schemas import (
     ForwarderRequest,
     ForwarderTest,
 )
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(prefix="/forwarding", tags=["forwarding"])
 

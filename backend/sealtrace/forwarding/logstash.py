@@ -16,8 +16,8 @@ from sealtrace.delivery.targets import MAX_SECRET, check_certificate, is_web_add
 from sealtrace.errors import BadInput, Unavailable
 from sealtrace.forwarding.portions import Document
 from sealtrace.forwarding.schemas import LogstashTarget
+from sealtrace.network.address import is_loopback
 from sealtrace.text import printable
-from sealtrace.web.address import is_loopback
 
 TIMEOUT_SECONDS = 20
 REQUEST_BYTES = 2 << 20

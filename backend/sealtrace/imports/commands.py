@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast, get_args
 from urllib.parse import quote
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.errors import BadInput
 from sealtrace.folder import DataFolder
 from sealtrace.imports import terminal
@@ -25,7 +25,7 @@ from sealtrace.index.schemas import UnparsedLine
 from sealtrace.text import lossless
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class Import(Command[ImportReport]):

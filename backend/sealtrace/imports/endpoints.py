@@ -7,7 +7,6 @@ from anyio import from_thread
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanImport, CanReadEvidence
 from sealtrace.imports import originals, reports, service, upload
 from sealtrace.imports.schemas import (
@@ -19,6 +18,7 @@ from sealtrace.imports.schemas import (
     UnparsedPage,
 )
 from sealtrace.masking.service import refuse_unmaskable
+from sealtrace.routing.dependencies import Folder
 from sealtrace.text import printable
 
 router = APIRouter(tags=["imports"])

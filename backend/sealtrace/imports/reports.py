@@ -2,9 +2,10 @@
 
 from typing import cast
 
+from sealtrace.clock import iso_time
 from sealtrace.elastic.failures import ClusterFailure
 from sealtrace.evidence.models import Log
-from sealtrace.evidence.wording import iso_time
+from sealtrace.evidence.pruned_spans import pruned_logs
 from sealtrace.folder import DataFolder
 from sealtrace.imports import manifests
 from sealtrace.imports.originals import file_id, find_import, import_logs
@@ -12,7 +13,6 @@ from sealtrace.imports.schemas import ImportList, ImportReport, ImportSummary, U
 from sealtrace.index.schemas import LogSummary, UnparsedLine
 from sealtrace.index.service import catch_up
 from sealtrace.index.summaries import summary, unparsed_lines
-from sealtrace.retention.repository import pruned_logs
 
 _UNPARSED_IN_REPORT = 100
 

@@ -8,16 +8,16 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from sealtrace import _engine
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.elastic.failures import ClusterFailure
 from sealtrace.errors import BadInput
 from sealtrace.evidence import service as evidence
+from sealtrace.evidence.custody import record_head
 from sealtrace.evidence.repository import find as find_log
 from sealtrace.folder import DataFolder
 from sealtrace.imports import reports, repository
 from sealtrace.imports.offers import Offer, counted
 from sealtrace.imports.schemas import ImportOptions, ImportReport
-from sealtrace.ledger import checkpoints
-from sealtrace.ledger.heads import record_head
 from sealtrace.ledger.key import KeyUnusable
 from sealtrace.ledger.service import record
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from sealtrace.cli.output import print_line, print_table
+from sealtrace.console.output import print_line, print_table
 from sealtrace.evidence.wording import counted
 from sealtrace.imports.schemas import SHORT_ID_DIGITS, ImportReport, ImportSummary
 from sealtrace.index.schemas import Boot, HostSummary, UnparsedLine

@@ -7,13 +7,13 @@ from sealtrace.errors import Unavailable, explain
 from sealtrace.folder import DataFolder
 from sealtrace.index import indexing
 from sealtrace.index.database import Cursor
+from sealtrace.index.masked_views import masked_cursor
 from sealtrace.index.needs import remote
 from sealtrace.index.omissions import omission_warnings
 from sealtrace.index.service import catch_up, name_logs
 from sealtrace.ledger import service as ledger
 from sealtrace.ledger.entries import JSON
 from sealtrace.masking.service import for_viewer
-from sealtrace.masking.views import masked_cursor
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sealtrace.evidence.wording import iso_time
+from sealtrace.clock import iso_time
 from sealtrace.index.database import Cursor
 from sealtrace.index.needs import remote
 from sealtrace.index.pruned_counts import corrected, without_empty_shares

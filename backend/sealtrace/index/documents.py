@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sealtrace import _engine
-from sealtrace.attestation.levels import with_runs
+from sealtrace.assurance.levels import with_runs
 from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
 from sealtrace.index.database import Cursor, numbers, packed

@@ -1,9 +1,9 @@
 from fastapi import APIRouter
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister
 from sealtrace.index import service
 from sealtrace.index.schemas import Reindexed, Store
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["index"])
 

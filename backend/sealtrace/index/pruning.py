@@ -14,6 +14,7 @@ from sealtrace.elastic.mapping import Json
 from sealtrace.elastic.pruned_events import Cut, NeedsFolding, citing
 from sealtrace.elastic.reading import Reading
 from sealtrace.elastic.writing import RemoteRows
+from sealtrace.evidence.pruned_records import Records, pruned_since
 from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
 from sealtrace.index import indexing
@@ -22,7 +23,6 @@ from sealtrace.index.database import Cursor, Index
 from sealtrace.index.needs import remote
 from sealtrace.index.rows import Rows
 from sealtrace.index.service import held_level
-from sealtrace.retention.records import Records, pruned_since
 
 #: A step takes whole logs until it has so many documents, or so many logs.
 DOCUMENTS_IN_A_STEP = 200_000

@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sealtrace.attestation.levels import with_runs
+from sealtrace.assurance.levels import with_runs
 from sealtrace.errors import StorageFailure
+from sealtrace.evidence.freezer import frozen
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
@@ -16,7 +17,6 @@ from sealtrace.index.indexing import Goal
 from sealtrace.index.position import Position
 from sealtrace.index.schemas import Lag, Reindexed, Store
 from sealtrace.ledger import service as ledger
-from sealtrace.retention.freezer import frozen
 from sealtrace.settings.service import current
 
 #: An agent ends an event within two seconds, unless it was killed or cut off.

@@ -1,9 +1,9 @@
 from fastapi import APIRouter
 from fastapi.responses import FileResponse, PlainTextResponse
 
-from sealtrace.api.dependencies import Folder
-from sealtrace.fleet.auth import TokenHolder, UsableToken
+from sealtrace.agents.auth import TokenHolder, UsableToken
 from sealtrace.install import service
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["fleet"])
 

@@ -7,18 +7,18 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
-from sealtrace.cli.target import data_path
+from sealtrace.console import output
+from sealtrace.console.command import Command
+from sealtrace.console.target import data_path
 from sealtrace.errors import BadInput
 from sealtrace.evidence.wording import counted
+from sealtrace.fingerprints import fingerprint
 from sealtrace.folder import DataFolder
-from sealtrace.keys.fingerprints import fingerprint
 from sealtrace.keys.schemas import PublicKeys, TrustFile
 from sealtrace.text import display
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class ExportKeys(Command[bytes]):

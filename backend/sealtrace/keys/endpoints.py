@@ -1,9 +1,9 @@
 from fastapi import APIRouter, Response
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanVerify
 from sealtrace.keys import service
 from sealtrace.keys.schemas import PublicKeys, TrustFile
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["keys"])
 

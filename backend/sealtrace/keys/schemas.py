@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from sealtrace.attestation.schemas import AttestationPolicy
+from sealtrace.assurance.schemas import AttestationPolicy
 from sealtrace.stamps.schemas import CertificateSummary
 
 

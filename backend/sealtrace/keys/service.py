@@ -10,11 +10,12 @@ from itertools import islice
 from sqlalchemy import Connection
 
 from sealtrace.attestation import policy
-from sealtrace.clock import iso_second
+from sealtrace.checkpoints import proofs
+from sealtrace.checkpoints import service as checkpoints
+from sealtrace.clock import iso_second, iso_time
 from sealtrace.evidence.repository import list_all
-from sealtrace.evidence.wording import iso_time
+from sealtrace.fingerprints import fingerprint
 from sealtrace.folder import DataFolder
-from sealtrace.keys.fingerprints import fingerprint
 from sealtrace.keys.schemas import (
     HostKey,
     PublicKeys,
@@ -23,7 +24,7 @@ from sealtrace.keys.schemas import (
     TrustExport,
     TrustFile,
 )
-from sealtrace.ledger import checkpoints, notes, proofs
+from sealtrace.ledger import notes
 from sealtrace.ledger.key import server_key
 from sealtrace.ledger.repository import of_kind
 from sealtrace.ledger.service import entries_of, note

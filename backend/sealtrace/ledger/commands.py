@@ -2,12 +2,13 @@ from __future__ import annotations
 
 import json
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.arguments import whole_number
+from sealtrace.console.command import Command
 from sealtrace.folder import DataFolder
 from sealtrace.ledger.schemas import (
     MAX_PAGE,
@@ -21,7 +22,7 @@ from sealtrace.ledger.schemas import (
 )
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class ListEntries(Command[Iterator[LedgerEntry]]):
@@ -77,7 +78,8 @@ class ListEntries(Command[Iterator[LedgerEntry]]):
 
 class Publish(Command[SignedCheckpoint]):
     def run_here(self, folder: DataFolder) -> SignedCheckpoint:
-        from sealtrace.ledger import checkpoints, proofs
+        from sealtrace.checkpoints import proofs
+        from sealtrace.checkpoints import service as checkpoints
 
         return proofs.described(checkpoints.publish(folder))
 
@@ -91,7 +93,7 @@ class Publish(Command[SignedCheckpoint]):
 
 class ShowKey(Command[LedgerKey]):
     def run_here(self, folder: DataFolder) -> LedgerKey:
-        from sealtrace.ledger.proofs import public_key
+        from sealtrace.checkpoints.proofs import public_key
 
         return public_key(folder)
 
@@ -110,7 +112,7 @@ class Prove(Command[InclusionProof | ConsistencyProof]):
         add("--since", metavar="SIZE", type=whole_number, help="that it only grew from this size")
 
     def run_here(self, folder: DataFolder) -> InclusionProof | ConsistencyProof:
-        from sealtrace.ledger import proofs
+        from sealtrace.checkpoints import proofs
 
         if self.args.entry is None:
             return proofs.consistency(folder, self.args.since, None)
@@ -135,9 +137,3 @@ def _line(entry: LedgerEntry) -> str:
     actor = json.dumps(entry["actor"], ensure_ascii=False)
     actor = actor if " " in actor else actor[1:-1]
     return f"{entry['number']:>6}  {entry['time']}  {entry['kind']:<17}  {actor:<14}  {details}"
-
-
-def whole_number(argument: str) -> int:
-    if argument.isascii() and argument.isdigit() and len(argument) <= 18:
-        return int(argument)
-    raise ArgumentTypeError(f"'{argument}' is not a whole number from 0 up")

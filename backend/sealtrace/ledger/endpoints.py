@@ -3,9 +3,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanReadLedger, CanVerify
-from sealtrace.ledger import checkpoints, listing, proofs
+from sealtrace.checkpoints import proofs
+from sealtrace.checkpoints import service as checkpoints
+from sealtrace.ledger import listing
 from sealtrace.ledger.schemas import (
     MAX_PAGE,
     ConsistencyProof,
@@ -15,6 +16,7 @@ from sealtrace.ledger.schemas import (
     LedgerPage,
     SignedCheckpoint,
 )
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["ledger"])
 

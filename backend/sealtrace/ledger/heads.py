@@ -1,14 +1,10 @@
 """`log.head` entries: how far each log had come. A log can then never be shorter."""
 
-from contextlib import suppress
-from typing import Any
-
 from sqlalchemy import Connection, select
 
-from sealtrace.evidence.models import Log
 from sealtrace.ledger import repository
 from sealtrace.ledger.entries import Entry, decode
-from sealtrace.ledger.service import newest_of, record
+from sealtrace.ledger.service import newest_of
 
 KIND = "log.head"
 
@@ -28,32 +24,9 @@ def recorded_heads(connection: Connection) -> dict[str, tuple[int, str]]:
     return {log_id: head for log_id in log_ids if (head := recorded_head(connection, log_id))}
 
 
-def has_grown(connection: Connection, log: Log) -> bool:
-    """A head that went back is never recorded: that would make the rollback the new truth."""
-    recorded = recorded_head(connection, log.id)
-    # A damaged head is for `verify` to report.
-    with suppress(ValueError, KeyError, TypeError, OverflowError):
-        return int(_details(log)["blocks"]) > (recorded[0] if recorded else 0)
-    return False
-
-
-def record_head(connection: Connection, log: Log) -> None:
-    record(connection, KIND, **_details(log))
-
-
 def first_since(connection: Connection, log_id: str, time: int) -> Entry | None:
     """A log's first head that was recorded from `time` (in microseconds) on."""
     columns = repository.entries.c
     start = select(columns.number).where(columns.time >= time).order_by(columns.time).limit(1)
     where = columns.log == log_id, columns.kind == KIND, columns.number >= start.scalar_subquery()
     return next((decode(row.entry) for row in repository.rows(connection, *where, limit=1)), None)
-
-
-def _details(log: Log) -> dict[str, Any]:
-    return {
-        "log": log.id,
-        "blocks": log.blocks,
-        "records": log.records,
-        "bytes": log.stored_bytes,
-        "last_id": log.last_id,
-    }

@@ -4,13 +4,13 @@ import time
 
 import sqlalchemy as sa
 
+from sealtrace.clock import iso_time
 from sealtrace.errors import BadInput
-from sealtrace.evidence.wording import iso_time
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import heads, repository
 from sealtrace.ledger.entries import decode, storable
 from sealtrace.ledger.schemas import LedgerEntry, LedgerFilter, LedgerPage
-from sealtrace.search.query.times import TIME_FORMS, time_span
+from sealtrace.periods import TIME_FORMS, time_span
 
 _COLUMNS = repository.entries.c
 # The server writes these all day, and they would bury what people did.

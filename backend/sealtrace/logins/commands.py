@@ -3,15 +3,15 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, cast, get_args
 
-from sealtrace.cli.command import Command
-from sealtrace.cli.target import path_segment
+from sealtrace.console.command import Command
+from sealtrace.console.target import path_segment
 from sealtrace.folder import DataFolder
 from sealtrace.logins import terminal
 from sealtrace.logins.schemas import LoginChoice, LoginSessionList, Transcript
 from sealtrace.text import from_argument
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class ListSessions(Command[LoginSessionList]):

@@ -2,10 +2,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanReadEvidence
 from sealtrace.logins import service
 from sealtrace.logins.schemas import LoginChoice, LoginSessionList, Transcript
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["sessions"])
 

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from sealtrace.cli import output
+from sealtrace.console import output
 from sealtrace.logins.schemas import (
     LoginChoice,
     LoginSession,

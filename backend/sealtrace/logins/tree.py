@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from sealtrace.detections.schemas import LEVELS, Mark
+from sealtrace.detections.schemas import Mark
 from sealtrace.index.boots import iso_millis
 from sealtrace.logins.repository import Process, Record
 from sealtrace.logins.schemas import EntryKind, LoginSession, SessionEntry
+from sealtrace.rule_levels import LEVELS
 
 #: The event has all of a longer one.
 MAX_COMMAND = 2000

@@ -4,15 +4,15 @@ from abc import abstractmethod
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.auth.roles import ROLES
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.errors import NotFound
 from sealtrace.folder import DataFolder
 from sealtrace.masking.schemas import MaskedText, MaskingChange, MaskingPage, MaskPattern
+from sealtrace.roles import ROLES
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class ShowMasks(Command[MaskingPage]):

@@ -1,9 +1,9 @@
 from fastapi import APIRouter
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister
 from sealtrace.masking import service
 from sealtrace.masking.schemas import MaskedText, MaskingChange, MaskingPage, MaskTrial
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["masking"])
 

@@ -2,7 +2,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from sealtrace.auth.roles import Role
+from sealtrace.roles import Role
 
 
 class MaskPattern(TypedDict):

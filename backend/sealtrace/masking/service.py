@@ -4,7 +4,6 @@ import re
 import threading
 from functools import cached_property
 
-from sealtrace.auth.roles import Role
 from sealtrace.errors import BadInput, Forbidden
 from sealtrace.folder import DataFolder
 from sealtrace.ledger.service import record
@@ -20,6 +19,7 @@ from sealtrace.masking.schemas import (
     MaskTrial,
 )
 from sealtrace.masking.viewer import viewing_role
+from sealtrace.roles import Role
 
 MAX_PATTERNS = 100
 MAX_PATTERN_LENGTH = 1000

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
-from sealtrace.auth.roles import Role
+from sealtrace.roles import Role
 
 #: Jobs and local commands have the data folder itself, so nothing is hidden from them.
 _role: ContextVar[Role] = ContextVar("role", default="admin")

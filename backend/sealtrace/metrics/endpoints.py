@@ -3,8 +3,8 @@ import time
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanReadFleet
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["metrics"])
 

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 
 from sealtrace.alerts.advisories import MAX_LISTED, Advisories, Row, Wording, check_limit, standing
 from sealtrace.alerts.wording import bounded
+from sealtrace.clock import iso_time
 from sealtrace.evidence.models import Log
-from sealtrace.evidence.wording import iso_time
 from sealtrace.folder import DataFolder
 from sealtrace.monitors import mutes
 from sealtrace.monitors.news import LastHit, OfMonitor, Tag

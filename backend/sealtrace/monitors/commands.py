@@ -3,8 +3,8 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, Any, cast, get_args
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.folder import DataFolder
 from sealtrace.monitors import terminal
 from sealtrace.monitors.schemas import (
@@ -18,7 +18,7 @@ from sealtrace.monitors.schemas import (
 from sealtrace.text import from_argument
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class ListMonitors(Command[MonitorList]):

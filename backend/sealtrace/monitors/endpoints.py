@@ -3,7 +3,6 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from sealtrace.alerts.advisories import MAX_LISTED
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister, CanInvestigate, CanReadEvidence
 from sealtrace.monitors import alerts, mutes, service
 from sealtrace.monitors.schemas import (
@@ -15,6 +14,7 @@ from sealtrace.monitors.schemas import (
     MuteList,
     NewMute,
 )
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["monitors"])
 

@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 
 from sealtrace.database.tables import metadata
+from sealtrace.evidence.lifecycle import Event, has
 from sealtrace.evidence.models import BlockNote
-from sealtrace.fleet.marks import Event, has
 
 ROOT = 0
 MAX_UID = 2**32 - 1

@@ -6,9 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from sealtrace.alerts.advisories import check_limit
+from sealtrace.clock import iso_time
 from sealtrace.errors import BadInput, despite_the_disk
 from sealtrace.evidence.repository import logs
-from sealtrace.evidence.wording import iso_time
 from sealtrace.fleet.hosts import list_hosts
 from sealtrace.folder import DataFolder
 from sealtrace.monitors import following, mutes

@@ -1,6 +1,6 @@
 """Monitors, their alerts and the mutes, for a person at a terminal."""
 
-from sealtrace.cli import output
+from sealtrace.console import output
 from sealtrace.evidence.wording import counted
 from sealtrace.monitors.schemas import Monitor, MonitorAlertList, MonitorList, MuteList
 from sealtrace.monitors.wording import owner_of

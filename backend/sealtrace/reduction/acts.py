@@ -6,8 +6,8 @@ from typing import get_args
 
 import sqlalchemy as sa
 
+from sealtrace.clock import iso_time
 from sealtrace.evidence.models import BlockNote
-from sealtrace.evidence.wording import iso_time
 from sealtrace.folder import DataFolder
 from sealtrace.reduction import repository
 from sealtrace.reduction.repository import acts, sets

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from sealtrace import clock
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.errors import BadInput
 from sealtrace.evidence.wording import counted
 from sealtrace.folder import DataFolder
@@ -29,7 +29,7 @@ from sealtrace.reduction.schemas import (
 from sealtrace.templates.schemas import History, LearnOptions
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 __all__ = ["Acknowledge", "ListAlerts", "ListDeviations", "ShowDeviation", "Watch"]
 

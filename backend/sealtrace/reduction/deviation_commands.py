@@ -4,9 +4,9 @@ from argparse import ArgumentParser
 from typing import TYPE_CHECKING, cast
 
 from sealtrace import clock
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
-from sealtrace.cli.target import path_segment
+from sealtrace.console import output
+from sealtrace.console.command import Command
+from sealtrace.console.target import path_segment
 from sealtrace.folder import DataFolder
 from sealtrace.reduction import terminal
 from sealtrace.reduction.schemas import (
@@ -19,7 +19,7 @@ from sealtrace.reduction.schemas import (
 )
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class ListDeviations(Command[DeviationList]):

@@ -4,7 +4,6 @@ from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 
 from sealtrace.alerts.advisories import MAX_LISTED
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister, CanReadEvidence, CanReadFleet
 from sealtrace.reduction import alerts, deviations, rollouts, savings, sets
 from sealtrace.reduction.schemas import (
@@ -23,6 +22,7 @@ from sealtrace.reduction.schemas import (
     SetReview,
     WatchRequest,
 )
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["reduction"])
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from sealtrace.cli import output
+from sealtrace.console import output
 from sealtrace.reduction.schemas import (
     DeviationAlertList,
     DeviationDetail,

@@ -10,8 +10,8 @@ from sealtrace.alerts.service import standing
 from sealtrace.cases.holding import holders
 from sealtrace.clock import moment
 from sealtrace.evidence.models import Log
+from sealtrace.evidence.stretches import Stretch
 from sealtrace.retention import holds
-from sealtrace.retention.stretches import Stretch
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,17 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, cast
 
+from sealtrace.cases.hold_schemas import CaseHold
 from sealtrace.cases.wording import describe_hold
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.evidence.wording import counted, name_blocks
 from sealtrace.folder import DataFolder
-from sealtrace.retention.schemas import CaseHold, Hold, HoldList, HoldRequest, Pruned
+from sealtrace.retention.schemas import Hold, HoldList, HoldRequest, Pruned
 from sealtrace.text import display
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class Prune(Command[Pruned]):

@@ -1,9 +1,9 @@
 from fastapi import APIRouter
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister, CanReadFleet
 from sealtrace.retention import holds, service
 from sealtrace.retention.schemas import Hold, HoldList, HoldRequest, Pruned, ReleaseRequest
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["retention"])
 

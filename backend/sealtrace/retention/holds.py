@@ -4,15 +4,16 @@ from sqlalchemy import Connection
 
 from sealtrace.alerts.wording import checked_reason
 from sealtrace.cases import holding
+from sealtrace.cases.hold_schemas import Release
 from sealtrace.clock import iso_second, moment
 from sealtrace.errors import BadInput, Conflict, NotFound
+from sealtrace.evidence.freezer import frozen
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.repository import list_all
 from sealtrace.folder import DataFolder
 from sealtrace.ledger.repository import of_kind
 from sealtrace.ledger.service import record
-from sealtrace.retention.freezer import frozen
-from sealtrace.retention.schemas import Hold, HoldList, HoldRequest, Release
+from sealtrace.retention.schemas import Hold, HoldList, HoldRequest
 
 ADDED = "hold.add"
 RELEASED = "hold.release"

@@ -2,6 +2,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from sealtrace.cases.hold_schemas import CaseHold, Release
 from sealtrace.evidence.models import Origin
 from sealtrace.evidence.schemas import BlockSpan
 
@@ -20,12 +21,6 @@ class ReleaseRequest(TypedDict):
     reason: str
 
 
-class Release(TypedDict):
-    reason: str
-    at: str
-    by: str
-
-
 class Hold(TypedDict):
     """A null `starts_at` or `ends_at` leaves that end open."""
 
@@ -37,17 +32,6 @@ class Hold(TypedDict):
     reason: str
     added_at: str
     added_by: str
-    released: Release | None
-
-
-class CaseHold(TypedDict):
-    """What a case keeps from pruning: so many `blocks`, of so many `logs`."""
-
-    case: int
-    title: str
-    is_closed: bool
-    logs: int
-    blocks: int
     released: Release | None
 
 

@@ -10,25 +10,25 @@ from contextlib import suppress
 from typing import Any
 
 from sealtrace import _engine
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.clock import iso_second
 from sealtrace.errors import Conflict, StorageFailure
-from sealtrace.evidence import custody
+from sealtrace.evidence import custody, pruned_spans, stretches
 from sealtrace.evidence import service as evidence
-from sealtrace.evidence.commits import writing
+from sealtrace.evidence.freezer import Frozen, thawed
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import BlockSpan
+from sealtrace.evidence.stretches import Stretch
 from sealtrace.folder import DataFolder
 from sealtrace.imports.repository import mark_reported
-from sealtrace.ledger import checkpoints
+from sealtrace.ingest.commits import writing
+from sealtrace.ingest.service import recover
 from sealtrace.ledger.key import KeyUnusable
 from sealtrace.ledger.service import newest_of, record
 from sealtrace.monitors import repository as monitors
 from sealtrace.progress import Task
-from sealtrace.retention import repository, stretches
 from sealtrace.retention.claims import claimants, claims_on
-from sealtrace.retention.freezer import Frozen, thawed
 from sealtrace.retention.schemas import Pruned, PrunedLog, Spared
-from sealtrace.retention.stretches import Stretch
 from sealtrace.settings.service import current
 
 DAY_SECONDS = 86400
@@ -135,7 +135,7 @@ def _prune_stretch(folder: DataFolder, stretch: Stretch, dry_run: bool) -> dict[
         if claim := _claim(folder, stretch, planned["sealed"]):
             return claim
         is_last = stretch.last + 1 == log.blocks
-        if is_last and evidence.recover(folder, evidence.get_log(folder, log.id)).head != log.head:
+        if is_last and recover(folder, evidence.get_log(folder, log.id)).head != log.head:
             return "The host has just sent more blocks."
         _record(folder, stretch, planned)
         plan.carry_out()
@@ -167,7 +167,7 @@ def _record(folder: DataFolder, stretch: Stretch, planned: dict[str, Any]) -> No
             retention_days=current(folder)["retention_days"],
             hole_sha256=planned["digest"],
         )
-        repository.add_span(connection, stretch)
+        pruned_spans.add_span(connection, stretch)
         monitors.forget_pruned(connection, stretch.log.id, stretch.first, stretch.last)
         # Importing the same files again must not be taken for resuming this import.
         mark_reported(connection, stretch.log.id)

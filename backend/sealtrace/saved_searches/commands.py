@@ -3,13 +3,12 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
-from sealtrace.cli.target import open_target
+from sealtrace.console import output
+from sealtrace.console.command import Command
+from sealtrace.console.target import open_target
 from sealtrace.errors import NotFound
 from sealtrace.folder import DataFolder
 from sealtrace.ledger.entries import storable
-from sealtrace.saved_searches.parameters import criteria_of
 from sealtrace.saved_searches.schemas import (
     NewSavedSearch,
     SavedSearch,
@@ -18,10 +17,11 @@ from sealtrace.saved_searches.schemas import (
 )
 from sealtrace.search.arguments import add_period
 from sealtrace.search.commands import Search
+from sealtrace.search.parameters import criteria_of
 from sealtrace.search.query.parser import parse
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 _PATH = "saved-searches"
 

@@ -1,7 +1,7 @@
 from fastapi import APIRouter
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanInvestigate, CanReadEvidence
+from sealtrace.routing.dependencies import Folder
 from sealtrace.saved_searches import service
 from sealtrace.saved_searches.schemas import (
     NewSavedSearch,

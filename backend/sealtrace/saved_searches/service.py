@@ -12,7 +12,6 @@ from sealtrace.ledger.entries import storable
 from sealtrace.ledger.service import record
 from sealtrace.masking.service import current, for_viewer
 from sealtrace.saved_searches import repository
-from sealtrace.saved_searches.parameters import criteria_of, masked_parameters
 from sealtrace.saved_searches.schemas import (
     NewSavedSearch,
     SavedSearch,
@@ -20,6 +19,7 @@ from sealtrace.saved_searches.schemas import (
     SavedSearchList,
 )
 from sealtrace.search.criteria import now_millis
+from sealtrace.search.parameters import criteria_of, masked_parameters
 
 MAX_SEARCHES = 500
 MAX_NAME = 100

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.evidence.commands import Verify
 from sealtrace.evidence.schemas import Verification
 from sealtrace.folder import DataFolder
+from sealtrace.verification.commands import Verify
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class Scrub(Verify):

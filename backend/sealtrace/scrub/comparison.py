@@ -5,11 +5,12 @@ from collections import defaultdict
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
+from sealtrace.clock import iso_time
 from sealtrace.doctor.outcomes import listed
 from sealtrace.elastic.failures import IndicesLost, WrittenByAnother
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.schemas import Finding
-from sealtrace.evidence.wording import counted, iso_time
+from sealtrace.evidence.wording import counted
 from sealtrace.folder import DataFolder
 from sealtrace.index import indexing
 from sealtrace.index.boots import read_boots

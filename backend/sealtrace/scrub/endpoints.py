@@ -1,8 +1,8 @@
 from fastapi import APIRouter
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister, CanReadFleet
 from sealtrace.evidence.schemas import Verification
+from sealtrace.routing.dependencies import Folder
 from sealtrace.scrub import service
 from sealtrace.scrub.schemas import ScrubStatus
 

@@ -7,14 +7,14 @@ from sealtrace.alerts.failures import warn_of_failure
 from sealtrace.alerts.service import raise_findings, unwarn
 from sealtrace.clock import iso_second
 from sealtrace.errors import Conflict
+from sealtrace.evidence.freezer import frozen
 from sealtrace.evidence.schemas import VERDICTS, Verification
-from sealtrace.evidence.verification import verify
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import service as ledger
 from sealtrace.ledger.entries import Entry
-from sealtrace.retention.freezer import frozen
 from sealtrace.scrub.schemas import ScrubStatus
 from sealtrace.settings import service as settings
+from sealtrace.verification.service import verify
 
 #: After a start, returning agents need the server first. After a failure, its cause needs time.
 PAUSE_SECONDS = 600

@@ -3,8 +3,8 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, Any, get_args
 
-from sealtrace.cli import output
-from sealtrace.cli.command import BaseCommand, Command
+from sealtrace.console import output
+from sealtrace.console.command import BaseCommand, Command
 from sealtrace.errors import BadInput
 from sealtrace.folder import DataFolder
 from sealtrace.search import modes
@@ -21,7 +21,7 @@ from sealtrace.search.schemas import (
 from sealtrace.text import display
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 #: The flag that chooses each thing that `search` can do, and the flags that go with it.
 _MODES: dict[str, tuple[type[Command[Any]], tuple[str, ...]]] = {

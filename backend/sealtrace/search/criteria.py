@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass
 
 from sealtrace.errors import BadInput
+from sealtrace.periods import TIME_FORMS, time_span
 from sealtrace.search.query.parser import parse
-from sealtrace.search.query.times import TIME_FORMS, time_span
 from sealtrace.search.query.tree import And, Bound, Query, Range, Scale
 
 

@@ -4,9 +4,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import StreamingResponse
 
-from sealtrace.api.dependencies import Folder
-from sealtrace.api.download import Download
 from sealtrace.auth.permissions import CanReadEvidence
+from sealtrace.routing.dependencies import Folder
+from sealtrace.routing.download import Download
 from sealtrace.search import service
 from sealtrace.search.criteria import Criteria
 from sealtrace.search.schemas import (

@@ -10,8 +10,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING, TypeVar
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command, Result
+from sealtrace.console import output
+from sealtrace.console.command import Command, Result
 from sealtrace.errors import BadInput, Conflict
 from sealtrace.folder import DataFolder
 from sealtrace.search.arguments import criteria_of, parameters
@@ -34,7 +34,7 @@ from sealtrace.search.schemas import (
 from sealtrace.search.table import print_events, print_facets, print_histogram
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 FOLLOW_SECONDS = 1.0
 FOLLOW_FIRST_EVENTS = 10

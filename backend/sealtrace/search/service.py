@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from sealtrace import _engine
 from sealtrace.errors import BadInput, NotFound, StorageFailure
-from sealtrace.evidence.service import cite, list_logs
+from sealtrace.evidence.service import list_logs
 from sealtrace.evidence.wording import counted
 from sealtrace.folder import DataFolder
 from sealtrace.index.asking import asking
 from sealtrace.index.documents import Row, cited_records, render_whole, with_derived
 from sealtrace.masking.documents import source_line
 from sealtrace.search import facets, fields, histogram, repository, seeking
+from sealtrace.search.citing import cite
 from sealtrace.search.criteria import Criteria, now_millis
 from sealtrace.search.hints import warnings_for
 from sealtrace.search.notes import note_once

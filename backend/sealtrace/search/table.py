@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterable
 
-from sealtrace.cli import output
+from sealtrace.console import output
 from sealtrace.search.paging import Page
 from sealtrace.search.schemas import Event, Facets, Histogram
 from sealtrace.text import display

@@ -4,14 +4,14 @@ import re
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.folder import DataFolder
 from sealtrace.settings.definitions import DEFINITIONS, checked, find
 from sealtrace.settings.schemas import Definition, SettingsPage, Value
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class ShowSettings(Command[SettingsPage]):

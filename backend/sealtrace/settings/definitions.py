@@ -2,8 +2,8 @@
 
 import re
 
-from sealtrace.detections.schemas import LEVELS
 from sealtrace.errors import BadInput
+from sealtrace.rule_levels import LEVELS
 from sealtrace.settings.schemas import Definition, Value
 
 # The address goes into shell commands and mail, so it has no room for anything but a host.

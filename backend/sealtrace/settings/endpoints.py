@@ -2,8 +2,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister, CanReadFleet
+from sealtrace.routing.dependencies import Folder
 from sealtrace.settings import service
 from sealtrace.settings.schemas import SettingsPage
 

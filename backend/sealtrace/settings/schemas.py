@@ -2,7 +2,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from sealtrace.detections.schemas import Level
+from sealtrace.rule_levels import Level
 
 Value = int | str | None
 

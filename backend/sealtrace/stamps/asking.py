@@ -7,7 +7,7 @@ from hashlib import sha256
 from asn1crypto import parser, tsp
 
 from sealtrace import _engine
-from sealtrace.evidence.wording import iso_time
+from sealtrace.clock import iso_time
 from sealtrace.progress import Progress
 from sealtrace.stamps import certificates
 from sealtrace.stamps.repository import Authority

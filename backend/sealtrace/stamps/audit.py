@@ -8,11 +8,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from sealtrace import _engine
+from sealtrace.checkpoints import findings
+from sealtrace.clock import iso_time
 from sealtrace.errors import NotFound
 from sealtrace.evidence.schemas import Finding
-from sealtrace.evidence.wording import iso_time
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import findings
 from sealtrace.ledger import repository as ledger
 from sealtrace.ledger.entries import decode
 from sealtrace.ledger.notes import Checkpoint

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 
 from sealtrace.clock import iso_second
 from sealtrace.errors import BadInput
-from sealtrace.keys.fingerprints import fingerprint
+from sealtrace.fingerprints import fingerprint
 from sealtrace.stamps.schemas import CertificateSummary
 
 # With the roots, those beside a stamp are within the exhibit format's 16.

@@ -9,13 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, cast
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
 from sealtrace.clock import seconds
+from sealtrace.console import output
+from sealtrace.console.arguments import whole_number
+from sealtrace.console.command import Command
 from sealtrace.errors import BadInput, NotFound
 from sealtrace.evidence.wording import counted
 from sealtrace.folder import DataFolder
-from sealtrace.ledger.commands import whole_number
 from sealtrace.stamps import terminal
 from sealtrace.stamps.schemas import (
     MAX_PAGE,
@@ -28,7 +28,7 @@ from sealtrace.stamps.schemas import (
 )
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 _AUTHORITY = "stamps/authority"
 # More than the server takes, so that it is the one to name the limit.

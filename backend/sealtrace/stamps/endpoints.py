@@ -2,8 +2,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister, CanVerify
+from sealtrace.routing.dependencies import Folder
 from sealtrace.stamps import audit, authority
 from sealtrace.stamps.schemas import (
     MAX_PAGE,

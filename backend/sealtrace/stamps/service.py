@@ -5,10 +5,10 @@ import threading
 import time
 from hashlib import sha256
 
+from sealtrace.checkpoints import service as checkpoints
+from sealtrace.clock import iso_time
 from sealtrace.errors import Unavailable
-from sealtrace.evidence.wording import iso_time
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import checkpoints
 from sealtrace.ledger.service import record
 from sealtrace.stamps import audit, authority, repository
 from sealtrace.stamps.asking import ask

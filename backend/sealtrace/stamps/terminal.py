@@ -1,6 +1,6 @@
 """Stamps and their authority, for a person at a terminal."""
 
-from sealtrace.cli import output
+from sealtrace.console import output
 from sealtrace.stamps.schemas import Stamp, StampAuthority, StampPage
 
 _NO_AUTHORITY = "No time-stamp authority is set; `sealtrace stamps set` chooses one."

@@ -8,8 +8,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.folder import DataFolder
 from sealtrace.search.arguments import add_period, criteria_of, parameters
 from sealtrace.sweeps.reading import check_size
@@ -17,7 +17,7 @@ from sealtrace.sweeps.schemas import MAX_LIST_BYTES, Sweep, SweptIndicator
 from sealtrace.text import display
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 _NAMED_HOSTS = 3
 _NAMED_LINES = 10

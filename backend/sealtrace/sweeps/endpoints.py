@@ -1,7 +1,7 @@
 from fastapi import APIRouter
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanReadEvidence
+from sealtrace.routing.dependencies import Folder
 from sealtrace.search.endpoints import Asked
 from sealtrace.sweeps.schemas import Sweep, SweepRequest
 

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, cast, get_args
 
-from sealtrace.cli import output
-from sealtrace.cli.command import BaseCommand, Command, Result
+from sealtrace.console import output
+from sealtrace.console.command import BaseCommand, Command, Result
 from sealtrace.errors import BadInput
 from sealtrace.folder import DataFolder
 from sealtrace.imports.paths import Selection
@@ -25,7 +25,7 @@ from sealtrace.templates.schemas import (
 from sealtrace.text import lossless
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class _OnLogs(Command[Result]):

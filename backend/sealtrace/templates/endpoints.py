@@ -3,8 +3,8 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 from pydantic import BaseModel, ConfigDict, Field
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanAdminister
+from sealtrace.routing.dependencies import Folder
 from sealtrace.templates import service
 from sealtrace.templates.schemas import History, Learning, LearnOptions, TemplateFile, Trial
 

@@ -15,8 +15,8 @@ from sealtrace.evidence.models import Log
 from sealtrace.folder import DataFolder
 from sealtrace.imports.offers import counted
 from sealtrace.imports.paths import Selection
+from sealtrace.periods import TIME_FORMS, time_span
 from sealtrace.progress import Progress
-from sealtrace.search.query.times import TIME_FORMS, time_span
 from sealtrace.templates.schemas import History
 from sealtrace.text import display
 

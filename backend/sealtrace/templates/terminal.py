@@ -1,6 +1,6 @@
 """Templates, and what was learned and tried, for a person."""
 
-from sealtrace.cli.output import print_line, print_table
+from sealtrace.console.output import print_line, print_table
 from sealtrace.templates.advice import wording
 from sealtrace.templates.schemas import (
     Learning,

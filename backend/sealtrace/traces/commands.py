@@ -5,8 +5,8 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError
 from typing import TYPE_CHECKING, get_args
 
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
+from sealtrace.console import output
+from sealtrace.console.command import Command
 from sealtrace.errors import BadInput
 from sealtrace.folder import DataFolder
 from sealtrace.text import lossless
@@ -15,7 +15,7 @@ from sealtrace.traces.schemas import Direction, ExportFormat, Graph, View
 from sealtrace.traces.tree import print_story, print_tree
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client, Parameters
+    from sealtrace.console.client import Client, Parameters
 
 _SUBJECT = ("file", "pid", "socket", "event", "node", "host")
 

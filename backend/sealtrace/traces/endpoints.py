@@ -2,8 +2,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanReadEvidence
+from sealtrace.routing.dependencies import Folder
 from sealtrace.traces import exports, service
 from sealtrace.traces.overview import overview
 from sealtrace.traces.schemas import Direction, EdgeEvents, ExportFormat, Graph, Overview, View

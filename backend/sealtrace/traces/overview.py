@@ -4,7 +4,7 @@ import time
 from itertools import groupby
 from typing import NamedTuple
 
-from sealtrace.attestation import levels
+from sealtrace.assurance import levels
 from sealtrace.evidence.models import Log
 from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from sealtrace.cli import output
+from sealtrace.console import output
 from sealtrace.text import display, printable
 from sealtrace.traces.schemas import Edge, Graph, Node
 

@@ -1,1 +1,1 @@
-"""`sealtrace serve`: the server process, and the web app's files."""
+"""The built web app, and how its files are served."""

@@ -9,9 +9,10 @@ import pytest
 
 from backend.tests.anchors.swtpm import Tpm, running_tpm
 from backend.tests.fleet.simulated import Host, Site, running_site
-from sealtrace.anchors import judging, watch
+from sealtrace.alerts.incidents import incidents
+from sealtrace.anchors import judging
 from sealtrace.errors import DiskFull
-from sealtrace.fleet.incidents import incidents
+from sealtrace.fleet import anchoring as watch
 
 ANCHOR = 19
 INDEX = "0x018ea100"

@@ -9,7 +9,7 @@ from backend.tests.attestation.hosts import CoreHost
 from backend.tests.exhibit_vectors import records
 from backend.tests.exhibit_vectors.cores import RESUMED, Core
 from sealtrace import _engine
-from sealtrace.attestation import refilling
+from sealtrace.assurance import refilling
 from sealtrace.evidence import custody, repository
 from sealtrace.evidence.service import get_log
 

@@ -13,8 +13,9 @@ from backend.tests.exhibit_vectors import cores, records
 from backend.tests.exhibit_vectors.cores import PROCESS, QUOTE, RESUMED, SIMULATION, Core
 from backend.tests.exhibit_vectors.records import Record
 from backend.tests.fleet.simulated import Site
-from sealtrace.attestation import intake, judging
-from sealtrace.attestation.repository import runs
+from sealtrace.assurance import intake
+from sealtrace.assurance.repository import runs
+from sealtrace.attestation import judging
 from sealtrace.evidence import repository as logs
 from sealtrace.evidence.models import BlockNote
 from sealtrace.evidence.service import list_logs

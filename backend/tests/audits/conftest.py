@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from backend.tests.audits.peers import AuditedSite, audited_site
-from sealtrace.evidence import commits
+from sealtrace.ingest import commits
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 from backend.tests.audits.peers import AuditedSite, Peer
 from backend.tests.in_process import LocalCli
 from sealtrace import _engine
-from sealtrace.audits import storing
+from sealtrace.recovery import storing
 from sealtrace.retention.service import prune
 
 

@@ -10,9 +10,10 @@ import pytest
 
 from backend.tests.audits.peers import AuditedSite, Peer
 from backend.tests.audits.test_recovery import events, folder_of, numbers, rewrite, seal, stored
-from sealtrace.audits import recovery, storing
 from sealtrace.evidence import repository, service
-from sealtrace.ledger import heads
+from sealtrace.evidence.custody import record_head
+from sealtrace.recovery import service as recovery
+from sealtrace.recovery import storing
 
 
 class Killed(BaseException):
@@ -111,7 +112,7 @@ def forked(site: AuditedSite) -> tuple[Peer, Peer, Peer, str]:
         seal(host, blocks)
         log = service.get_log(site.folder, host.log)
         with site.folder.transaction() as connection:
-            heads.record_head(connection, log)
+            record_head(connection, log)
     return host, forger, honest, head
 
 

@@ -12,7 +12,7 @@ from backend.tests.in_process import LocalCli
 from sealtrace.audits import following, repository, spans
 from sealtrace.audits.live import Audits
 from sealtrace.errors import DiskFull
-from sealtrace.evidence.service import cite
+from sealtrace.search.citing import cite
 
 
 def listed(site: AuditedSite) -> list[str]:

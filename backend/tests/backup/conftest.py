@@ -6,8 +6,8 @@ import pytest
 from backend.tests.evidence.logs import enrol
 from sealtrace.backup import saving, service
 from sealtrace.folder import DataFolder
+from sealtrace.network.tls import own_tls_pin
 from sealtrace.settings.service import change
-from sealtrace.web.tls import own_tls_pin
 
 
 @pytest.fixture(scope="session")

@@ -14,15 +14,15 @@ from backend.tests.support import Cli
 from sealtrace.auth import service as auth
 from sealtrace.auth.repository import credentials
 from sealtrace.backup import archive, declaring, restoring, saving, service
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.errors import BadInput, Conflict
-from sealtrace.evidence.service import accept_blocks
-from sealtrace.evidence.verification import verify
+from sealtrace.evidence.freezer import thawed
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import checkpoints
+from sealtrace.ingest.service import accept_blocks
 from sealtrace.ledger.service import entries_of, note
 from sealtrace.progress import Progress
-from sealtrace.retention.freezer import thawed
 from sealtrace.settings.service import current
+from sealtrace.verification.service import verify
 
 LOG = vector("valid")["log_id"]
 

@@ -18,8 +18,8 @@ from sealtrace.cases.service import change_case, create_case, get_case, list_act
 from sealtrace.cases.timeline import get_timeline
 from sealtrace.errors import BadInput, Conflict, StorageFailure
 from sealtrace.evidence import repository
-from sealtrace.evidence.service import accept_blocks
 from sealtrace.folder import DataFolder
+from sealtrace.ingest.service import accept_blocks
 from sealtrace.retention import service as retention
 from sealtrace.retention.holds import list_holds
 from sealtrace.search.service import Criteria, find_events, get_event

@@ -96,7 +96,7 @@ def test_stopping_a_long_answer(cli: Cli, sample: Callable[[str], Path], stop: i
 
 def test_a_terminal_gets_progress_bars() -> None:
     work = """
-from sealtrace.cli.output import progress_bars
+from sealtrace.console.output import progress_bars
 from sealtrace.progress import Progress
 progress = Progress()
 with progress_bars(progress.snapshot), progress.task("Sealing", 4_000_000, "bytes") as task:

@@ -11,7 +11,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from sealtrace.folder import DataFolder
-from sealtrace.web.tls import own_tls
+from sealtrace.network.tls import own_tls
 
 
 @pytest.fixture(autouse=True)

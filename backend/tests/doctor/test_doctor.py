@@ -7,15 +7,15 @@ import pytest
 
 from backend.tests.evidence.logs import blocks, enrol
 from sealtrace.backup.service import stream
+from sealtrace.checkpoints.service import publish
 from sealtrace.doctor import serving
 from sealtrace.doctor.outcomes import DAY
 from sealtrace.doctor.service import CHECKS, diagnose
-from sealtrace.evidence.service import accept_blocks
 from sealtrace.folder import DataFolder
 from sealtrace.index.service import catch_up
-from sealtrace.ledger.checkpoints import publish
+from sealtrace.ingest.service import accept_blocks
+from sealtrace.network.tls import own_tls
 from sealtrace.settings.service import change
-from sealtrace.web.tls import own_tls
 
 
 def status(folder, name, later=0):

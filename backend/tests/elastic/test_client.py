@@ -9,7 +9,7 @@ from sealtrace.elastic import placement
 from sealtrace.elastic.client import Cluster
 from sealtrace.elastic.failures import ClusterDown
 from sealtrace.folder import DataFolder
-from sealtrace.web.tls import own_tls
+from sealtrace.network.tls import own_tls
 
 VARIABLE, KEY = "SEALTRACE_ELASTICSEARCH", "aHVudGVyMg=="
 

@@ -11,12 +11,12 @@ from backend.tests.elastic.helpers import asked, call, copies, in_kibana, indice
 from backend.tests.folders import new_folder
 from backend.tests.in_process import LocalCli
 from backend.tests.index.live import LiveLog
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.doctor.cluster import cluster
 from sealtrace.elastic import placement
 from sealtrace.errors import BadInput, DiskFull
 from sealtrace.folder import DataFolder
 from sealtrace.index import indexing, service
-from sealtrace.ledger import checkpoints
 from sealtrace.retention.service import prune
 from sealtrace.settings.service import change
 

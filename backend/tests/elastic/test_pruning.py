@@ -11,14 +11,15 @@ from backend.tests.detections import support as detections
 from backend.tests.elastic.helpers import asked, call, copies, in_kibana, indices
 from backend.tests.evidence.logs import Host
 from backend.tests.folders import new_folder
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.elastic import checksums, upkeep
 from sealtrace.errors import DiskFull
 from sealtrace.evidence import repository
-from sealtrace.evidence.service import accept_blocks, list_logs
+from sealtrace.evidence.service import list_logs
 from sealtrace.folder import DataFolder
 from sealtrace.index import pruning, service
 from sealtrace.index.boots import read_boots
-from sealtrace.ledger import checkpoints
+from sealtrace.ingest.service import accept_blocks
 from sealtrace.retention import holds
 from sealtrace.retention.service import prune
 from sealtrace.scrub.comparison import compare_index

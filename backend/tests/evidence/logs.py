@@ -10,8 +10,9 @@ from sealtrace.alerts.review import list_alerts
 from sealtrace.evidence import service
 from sealtrace.evidence.models import Accepted
 from sealtrace.evidence.repository import logs
-from sealtrace.evidence.verification import verify
 from sealtrace.folder import DataFolder
+from sealtrace.ingest.service import accept_blocks
+from sealtrace.verification.service import verify
 
 VECTORS = ROOT / "enclave-verifier/vectors"
 
@@ -30,7 +31,7 @@ def enrol(folder: DataFolder, name: str = "valid", count: int | None = None) -> 
     with folder.transaction() as connection:
         service.add_agent_log(connection, log_id, "web-1")
     for block in blocks(name)[:count]:
-        assert service.accept_blocks(folder, log_id, block).outcome == "stored"
+        assert accept_blocks(folder, log_id, block).outcome == "stored"
     return log_id
 
 
@@ -82,7 +83,7 @@ class Host:
         return b"".join(self.sealed[start:])
 
     def send(self, count: int = 1, *more: tuple[int, bytes], time: int | None = None) -> Accepted:
-        accepted = service.accept_blocks(self.folder, self.log, self.seal(count, *more, time=time))
+        accepted = accept_blocks(self.folder, self.log, self.seal(count, *more, time=time))
         assert accepted.outcome == "stored"
         return accepted
 
@@ -92,7 +93,7 @@ class Host:
         # A header's key id and next key id differ in a handover. The key record has the depth.
         handovers = [block for block in self.sealed if block[196:228] != block[228:260]]
         bridge = b"".join(block[: 425 + 32 * block[351]] for block in handovers)
-        return service.accept_blocks(self.folder, self.log, self.seal(), needed, bridge)
+        return accept_blocks(self.folder, self.log, self.seal(), needed, bridge)
 
     @property
     def head(self) -> str:

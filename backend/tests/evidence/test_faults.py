@@ -15,18 +15,21 @@ import zstandard
 from backend.tests.evidence.logs import Host, blocks, verdict_and_alerts
 from sealtrace.alerts.review import list_alerts
 from sealtrace.alerts.service import raise_findings
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.errors import DiskFull, NotFound
 from sealtrace.evidence import service
+from sealtrace.evidence.freezer import Frozen
 from sealtrace.evidence.models import Accepted
 from sealtrace.evidence.repository import logs
-from sealtrace.evidence.verification import verify
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import checkpoints, notes
+from sealtrace.ingest.service import accept_blocks
+from sealtrace.ledger import notes
 from sealtrace.ledger.key import server_key
 from sealtrace.ledger.service import entries_of, record
-from sealtrace.retention.freezer import Frozen
 from sealtrace.retention.service import prune
+from sealtrace.search.citing import cite
 from sealtrace.settings.service import change
+from sealtrace.verification.service import verify
 
 GAP = (8, struct.pack(">HQ", 1, 7))
 SEAL_BYTES = 425 + 32 * 5
@@ -66,7 +69,7 @@ def test_a_stored_record_edited_is_tampered(folder: DataFolder, host: Host, edit
     records = [b"before\n", b"evil\n" * 99, b"after\n"]
     block = host.sealer.seal(records)
     host.sealed.append(block)
-    service.accept_blocks(folder, host.log, block)
+    accept_blocks(folder, host.log, block)
     host.send()
 
     secret, edited = zstandard.decompress(block[SEAL_BYTES:])[:32], EDITS[edit](records)
@@ -114,7 +117,7 @@ def test_the_store_rolled_back_with_its_head_is_tampered(folder: DataFolder, hos
 def test_a_history_replaced_with_stolen_keys_is_tampered(folder: DataFolder, host: Host) -> None:
     stolen = host.sealer.clone()
     roll_back(host)
-    service.accept_blocks(folder, host.log, b"".join(stolen.seal([b"alibi"]) for _ in range(4)))
+    accept_blocks(folder, host.log, b"".join(stolen.seal([b"alibi"]) for _ in range(4)))
     checkpoints.publish(folder)
     assert verdict_and_alerts(folder) == ("tampered", ["rewritten"])
 
@@ -151,7 +154,7 @@ def test_an_edited_database_row_is_tampered(
 
 
 def test_an_old_block_signed_with_a_later_key_is_tampered(folder: DataFolder, host: Host) -> None:
-    accepted = service.accept_blocks(folder, host.log, host.sealer.forge(2))
+    accepted = accept_blocks(folder, host.log, host.sealer.forge(2))
     assert (accepted.outcome, accepted.block, accepted.log.blocks) == ("forged", 2, 5)
     assert_verify_agrees(folder, accepted)
     assert verdict_and_alerts(folder) == ("tampered", ["forged"])
@@ -172,7 +175,7 @@ def test_a_second_branch_is_suspicious_and_one_alert(folder: DataFolder, host: H
     host.send(2)
     for _ in range(4):
         branch += clone.seal([b"other"])
-        accepted = service.accept_blocks(folder, host.log, branch)
+        accepted = accept_blocks(folder, host.log, branch)
         assert (accepted.outcome, accepted.block) == ("conflict", 5)
         assert_verify_agrees(folder, accepted)
     assert verdict_and_alerts(folder) == ("suspicious", ["conflict"])
@@ -185,9 +188,9 @@ def test_unshipped_blocks_deleted_are_suspicious(folder: DataFolder, host: Host)
     assert (accepted.outcome, accepted.lost) == ("stored", {"first": 5, "last": 34})
     assert_verify_agrees(folder, accepted)
     assert verdict_and_alerts(folder) == ("suspicious", ["lost-blocks"])
-    assert [seal["verified"] for seal in service.cite(folder, host.log, [4, 35])["seals"]] == [1, 1]
+    assert [seal["verified"] for seal in cite(folder, host.log, [4, 35])["seals"]] == [1, 1]
     with pytest.raises(NotFound, match=r"Blocks 5 to 34 .* were lost"):
-        service.cite(folder, host.log, [20])
+        cite(folder, host.log, [20])
 
 
 @pytest.mark.parametrize(
@@ -238,7 +241,7 @@ def test_a_strangers_junk_and_repeats_raise_nothing(folder: DataFolder, host: Ho
     renumbered = last[:72] + (1).to_bytes(8) + last[80:]
     for junk in (os.urandom(999), blocks()[0], renumbered, last[:-1] + b"?", last):
         for lacks_from in (None, 0, 5, -1, 1 << 70):
-            accepted = service.accept_blocks(folder, host.log, junk, lacks_from, last[:SEAL_BYTES])
+            accepted = accept_blocks(folder, host.log, junk, lacks_from, last[:SEAL_BYTES])
             expected = "duplicate" if junk == last else "refused"
             assert (accepted.outcome, accepted.findings, accepted.log.head) == (expected, [], head)
     assert verdict_and_alerts(folder) == ("intact", [])

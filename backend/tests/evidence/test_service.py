@@ -8,9 +8,12 @@ import pytest
 
 from backend.tests.evidence.logs import Host, blocks, enrol, flip, segment, stage
 from sealtrace.errors import BadInput, Conflict, DiskFull, NotFound, StorageFailure, TooLarge
-from sealtrace.evidence import commits, repository, service
-from sealtrace.evidence.verification import verify
+from sealtrace.evidence import repository, service
 from sealtrace.folder import DataFolder
+from sealtrace.ingest import commits
+from sealtrace.ingest.service import accept_blocks
+from sealtrace.search.citing import cite
+from sealtrace.verification.service import verify
 
 
 def names(data: Path) -> list[str]:
@@ -30,7 +33,7 @@ def test_each_kind_of_block_gets_its_receipt(folder: DataFolder) -> None:
         (b"".join(blocks()[:5]), "stored", 5),
     ]
     for block, outcome, count in offers:
-        receipt = service.accept_blocks(folder, log_id, block)
+        receipt = accept_blocks(folder, log_id, block)
         assert (receipt.outcome, receipt.log.blocks) == (outcome, count)
         assert (receipt.reason is not None) == (outcome == "refused")
         assert service.list_logs(folder) == [receipt.log]
@@ -41,7 +44,7 @@ def test_a_block_sent_by_many_threads_is_stored_once(folder: DataFolder) -> None
     log_id = enrol(folder, count=0)
     with ThreadPoolExecutor(8) as pool:
         for block in blocks():
-            receipts = pool.map(service.accept_blocks, [folder] * 8, [log_id] * 8, [block] * 8)
+            receipts = pool.map(accept_blocks, [folder] * 8, [log_id] * 8, [block] * 8)
             assert sorted(r.outcome for r in receipts) == ["duplicate"] * 7 + ["stored"]
     assert segment(folder.path, log_id).read_bytes() == b"".join(blocks())
 
@@ -51,16 +54,16 @@ def test_new_blocks_are_described(folder: DataFolder) -> None:
     lines = [b"type=%b msg=audit(1.000:%d):\n" % pair for pair in ((b"A", 1), (b"A", 2), (b"B", 1))]
     rules = (10, b"{}")
     block = host.sealer.seal([*lines, b"no stamp", (7, b"position"), *[rules] * 99], time_micros=5)
-    [note] = service.accept_blocks(folder, host.log, block).blocks
+    [note] = accept_blocks(folder, host.log, block).blocks
     assert note == (0, 5, block[56:72].hex(), 104, 2, [rules] * 64, None, 0)
 
 
 def test_an_upload_over_a_limit_is_refused_whole(folder: DataFolder) -> None:
     host = Host(folder)
     with pytest.raises(TooLarge, match="16 MiB"):
-        service.accept_blocks(folder, host.log, bytes((16 << 20) + 1))
+        accept_blocks(folder, host.log, bytes((16 << 20) + 1))
     with pytest.raises(TooLarge, match="64 MiB once decompressed"):
-        service.accept_blocks(folder, host.log, host.seal(1, *[(1, bytes(1 << 20))] * 3) * 22)
+        accept_blocks(folder, host.log, host.seal(1, *[(1, bytes(1 << 20))] * 3) * 22)
     assert not host.path.exists()
 
 
@@ -92,11 +95,11 @@ def test_a_write_that_the_disk_cuts_short_loses_nothing(folder: DataFolder) -> N
     resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 19, limits[1]))
     try:
         with pytest.raises(StorageFailure, match="free some space"):
-            service.accept_blocks(folder, host.log, body)
+            accept_blocks(folder, host.log, body)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert verify(folder)["verdict"] == "intact"
-    again = service.accept_blocks(folder, host.log, body)
+    again = accept_blocks(folder, host.log, body)
     assert [note.number for note in again.blocks] == [1, 2, 3]
     assert [path.read_bytes() for path in host.path.iterdir()] == [b"".join(host.sealed)]
 
@@ -110,11 +113,11 @@ def test_a_failed_commit_loses_and_repeats_nothing(
     log_id = enrol(folder, count=1)
     with monkeypatch.context() as patch, pytest.raises(DiskFull):
         patch.setattr(repository, "move_heads", fail)
-        service.accept_blocks(folder, log_id, blocks()[1])
+        accept_blocks(folder, log_id, blocks()[1])
     result = verify(folder)
     assert (result["verdict"], result["blocks"], len(result["notes"])) == ("intact", 1, 1)
 
-    again = service.accept_blocks(folder, log_id, blocks()[1])
+    again = accept_blocks(folder, log_id, blocks()[1])
     assert (again.outcome, [note.number for note in again.blocks]) == ("duplicate", [1])
     result = verify(folder)
     assert (result["verdict"], result["blocks"], result["notes"]) == ("intact", 2, [])
@@ -127,7 +130,7 @@ def test_bad_log_ids_are_refused(folder: DataFolder) -> None:
     with pytest.raises(BadInput), folder.transaction() as connection:
         service.add_agent_log(connection, "../elsewhere", "web-2")
     with pytest.raises(NotFound):
-        service.accept_blocks(folder, "0" * 64, blocks()[0])
+        accept_blocks(folder, "0" * 64, blocks()[0])
 
 
 def test_a_registered_import_counts_and_takes_no_more_blocks(folder: DataFolder) -> None:
@@ -139,7 +142,7 @@ def test_a_registered_import_counts_and_takes_no_more_blocks(folder: DataFolder)
     assert [(log["assurance"], log["verdict"]) for log in verify(folder)["logs"]] == [
         ("server", "intact")
     ]
-    assert service.accept_blocks(folder, log_id, blocks()[4]).outcome == "refused"
+    assert accept_blocks(folder, log_id, blocks()[4]).outcome == "refused"
 
 
 def test_an_import_that_fails_to_register_leaves_nothing(folder: DataFolder) -> None:
@@ -163,7 +166,7 @@ def test_a_killed_import_is_settled_at_the_next_start(tmp_path: Path, committed:
 
 def test_cited_records_come_with_their_seals(folder: DataFolder) -> None:
     log_id = enrol(folder)
-    cited = service.cite(folder, log_id, [13, 11, 2, 1, 2])
+    cited = cite(folder, log_id, [13, 11, 2, 1, 2])
     assert [(r["block"], r["record"], r["text"]) for r in cited["records"]] == [
         (1, 1, "one"),
         (1, 2, "two"),
@@ -181,7 +184,7 @@ def test_cited_records_come_with_their_seals(folder: DataFolder) -> None:
         "problem": None,
     }
     with pytest.raises(NotFound):
-        service.cite(folder, log_id, [14])
+        cite(folder, log_id, [14])
 
 
 @pytest.mark.parametrize(("offset", "texts"), [(300, ["zero"]), (len(blocks()[0]) - 8, [])])
@@ -190,7 +193,7 @@ def test_a_damaged_block_is_cited_as_unverified(
 ) -> None:
     log_id = enrol(folder)
     flip(segment(folder.path, log_id), offset)
-    cited = service.cite(folder, log_id, [0])
+    cited = cite(folder, log_id, [0])
     assert [record["text"] for record in cited["records"]] == texts
     [seal] = cited["seals"]
     assert not seal["verified"]

@@ -16,7 +16,7 @@ from sealtrace.errors import StorageFailure
 from sealtrace.exhibits.report import Citation, Inference, periods
 from sealtrace.exhibits.report.facts import Bound, Period, Source
 from sealtrace.exhibits.report.phrases import long_time
-from sealtrace.keys.fingerprints import fingerprint
+from sealtrace.fingerprints import fingerprint
 
 
 @pytest.fixture(scope="module")

@@ -14,9 +14,10 @@ from backend.tests.fleet.simulated import RECOVERY, RULES, START, lifecycle
 from backend.tests.in_process import admin
 from backend.tests.index.test_probe_records import match, packed, referents, write
 from sealtrace.backup.declaring import declare
-from sealtrace.evidence import commits
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.exhibits import service
-from sealtrace.ledger import checkpoints, notes
+from sealtrace.ingest import commits
+from sealtrace.ledger import notes
 from sealtrace.ledger.key import server_key
 from sealtrace.ledger.service import note
 from sealtrace.retention.service import prune

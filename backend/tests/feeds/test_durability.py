@@ -14,8 +14,9 @@ from backend.tests.folders import new_folder
 from backend.tests.support import serving
 from sealtrace import _engine
 from sealtrace.evidence import repository as heads
-from sealtrace.evidence.service import list_logs, recover_agent_logs
+from sealtrace.evidence.service import list_logs
 from sealtrace.feeds import watch
+from sealtrace.ingest.service import recover_agent_logs
 from sealtrace.retention.service import prune
 
 DAY = 86_400

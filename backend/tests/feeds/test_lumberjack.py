@@ -21,7 +21,7 @@ from sealtrace.feeds import certificates, watch
 from sealtrace.feeds.listener import Beats, listening
 from sealtrace.feeds.lumberjack import Limits
 from sealtrace.feeds.writer import Writer
-from sealtrace.web.address import listen_on
+from sealtrace.network.address import listen_on
 
 PATIENCE_SECONDS = 60
 

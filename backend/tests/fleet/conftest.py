@@ -7,7 +7,7 @@ from backend.tests.fleet.agents import Agent
 from backend.tests.fleet.simulated import Host, Site, running_site
 from backend.tests.folders import new_folder
 from backend.tests.support import Cli, Server, serving
-from sealtrace.evidence import commits
+from sealtrace.ingest import commits
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,8 @@ import httpx
 from backend.tests.folders import new_folder
 from backend.tests.in_process import admin
 from sealtrace import _engine
-from sealtrace.fleet import polls, saving, watchdog
+from sealtrace.agents import polls
+from sealtrace.fleet import saving, watchdog
 from sealtrace.fleet.live import Clock, Fleet
 from sealtrace.folder import DataFolder
 

@@ -10,9 +10,11 @@ from anyio import CapacityLimiter, to_thread
 
 from backend.tests.fleet.agents import lines, wait_until
 from backend.tests.fleet.simulated import CHALLENGE, RULES, Host, Site, lifecycle, seconds_of
-from sealtrace.fleet import marks, messages, polls, repository
-from sealtrace.fleet.admission import Admission
-from sealtrace.ledger import checkpoints, merkle, notes
+from sealtrace.agents import polls
+from sealtrace.agents.admission import Admission
+from sealtrace.checkpoints import service as checkpoints
+from sealtrace.fleet import marks, messages, repository
+from sealtrace.ledger import merkle, notes
 from sealtrace.ledger.key import server_key
 
 OPEN_BLOCK = 2**64 - 1

@@ -12,7 +12,7 @@ from backend.tests.fleet.simulated import Host, Site
 from backend.tests.support import Cli, Server, serving
 from sealtrace.fleet import repository
 from sealtrace.ledger.key import server_key
-from sealtrace.web.tls import own_tls_pin
+from sealtrace.network.tls import own_tls_pin
 
 
 def newest_token(site: Site) -> Any:

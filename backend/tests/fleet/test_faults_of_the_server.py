@@ -10,8 +10,8 @@ import pytest
 from backend.tests.fleet.agents import lines
 from backend.tests.fleet.simulated import Host, Site
 from sealtrace import _engine
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.fleet import health
-from sealtrace.ledger import checkpoints
 
 
 @pytest.fixture

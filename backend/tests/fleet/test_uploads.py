@@ -11,9 +11,9 @@ import sqlalchemy as sa
 from backend.tests.fleet.agents import Agent, lines, wait_until
 from backend.tests.fleet.simulated import Host, Site
 from backend.tests.support import PATIENCE_SECONDS, Server
+from sealtrace.agents.admission import Admission
 from sealtrace.auth.service import cli_token
-from sealtrace.fleet.admission import Admission
-from sealtrace.fleet.bodies import FREE_BYTES
+from sealtrace.network.bodies import FREE_BYTES
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import pytest
 
 from backend.tests.fleet.simulated import running_site
 from sealtrace.folder import DataFolder
-from sealtrace.web.tls import own_tls
+from sealtrace.network.tls import own_tls
 
 USER, PASSWORD = "sealtrace", "correct horse"
 

@@ -1,7 +1,8 @@
 """A host that sends blocks, without an agent or a server."""
 
 from sealtrace import _engine
-from sealtrace.evidence.service import accept_blocks, add_agent_log
+from sealtrace.evidence.service import add_agent_log
+from sealtrace.ingest.service import accept_blocks
 
 
 class LiveLog:

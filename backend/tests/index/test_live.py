@@ -11,12 +11,12 @@ from backend.tests.fleet.agents import wait_until
 from backend.tests.folders import new_folder
 from backend.tests.index.live import LiveLog, portions
 from sealtrace.alerts.service import warnings
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.errors import DiskFull
+from sealtrace.evidence import freezer
 from sealtrace.folder import DataFolder
 from sealtrace.index import health, indexing, service
-from sealtrace.ledger import checkpoints
 from sealtrace.ledger.service import entries_of
-from sealtrace.retention import freezer
 from sealtrace.retention import service as retention
 from sealtrace.scrub.comparison import compare_index
 from sealtrace.search.service import Criteria, count_events, find_events

@@ -5,8 +5,8 @@ import json
 from backend.tests.audit_log import START_MILLIS, import_texts
 from backend.tests.index.live import LiveLog
 from backend.tests.index.periodic import definition, step
-from sealtrace.evidence.service import accept_blocks
 from sealtrace.index import service
+from sealtrace.ingest.service import accept_blocks
 from sealtrace.scrub.comparison import compare_index
 from sealtrace.search.service import Criteria, count_events, find_events, get_event
 

@@ -9,8 +9,9 @@ from backend.tests.authority import Authority, certify, serving, settings_of
 from backend.tests.fleet.simulated import Site
 from backend.tests.in_process import admin
 from backend.tests.support import SEALTRACE
-from sealtrace.keys.fingerprints import fingerprint
-from sealtrace.ledger import checkpoints, merkle, notes
+from sealtrace.checkpoints import service as checkpoints
+from sealtrace.fingerprints import fingerprint
+from sealtrace.ledger import merkle, notes
 from sealtrace.ledger.ed25519 import PublicKey
 from sealtrace.ledger.service import note
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import checkpoints
 from sealtrace.ledger.service import note
 
 

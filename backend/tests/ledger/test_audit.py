@@ -8,8 +8,10 @@ from contextlib import closing
 import pytest
 
 from sealtrace.alerts.review import list_alerts
+from sealtrace.checkpoints import audit
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import anchor, audit, checkpoints, merkle, notes, repository
+from sealtrace.ledger import anchor, merkle, notes, repository
 from sealtrace.ledger.ed25519 import ServerKey
 from sealtrace.ledger.key import KEY_FILE, KeyUnusable, server_key
 from sealtrace.ledger.service import note

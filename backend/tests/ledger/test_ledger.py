@@ -8,10 +8,11 @@ import pytest
 
 from backend.tests.in_process import LocalCli, admin
 from sealtrace.actor import acting_as
+from sealtrace.checkpoints import service as checkpoints
 from sealtrace.evidence.repository import logs
 from sealtrace.evidence.service import add_agent_log
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import checkpoints, heads, merkle, notes
+from sealtrace.ledger import heads, merkle, notes
 from sealtrace.ledger.ed25519 import PublicKey
 from sealtrace.ledger.service import entries_of, note, record
 

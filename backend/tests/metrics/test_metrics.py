@@ -6,10 +6,10 @@ from backend.tests.alerts.findings import LOG, finding
 from backend.tests.in_process import admin
 from backend.tests.support import ROOT
 from sealtrace.alerts import service
+from sealtrace.checkpoints.service import publish
 from sealtrace.delivery.service import add_channel
 from sealtrace.errors import StorageFailure
 from sealtrace.fleet.schemas import Host
-from sealtrace.ledger.checkpoints import publish
 from sealtrace.metrics import service as metrics
 
 

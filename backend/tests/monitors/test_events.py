@@ -11,10 +11,10 @@ from backend.tests.exhibits.checked import exhibit
 from backend.tests.index.live import LiveLog
 from backend.tests.index.test_probe_records import find, referents, send, write
 from backend.tests.monitors.records import KEY, MadeUp
-from sealtrace.evidence.service import accept_blocks
 from sealtrace.forwarding.events import EventReader
 from sealtrace.index import service
 from sealtrace.index.boots import read_boots
+from sealtrace.ingest.service import accept_blocks
 from sealtrace.ledger.service import note
 from sealtrace.masking.service import current
 from sealtrace.monitors.service import Wanted, list_monitors

@@ -14,16 +14,16 @@ from sealtrace.api.app import create_app
 from sealtrace.auth.service import cli_token
 from sealtrace.clock import iso_second
 from sealtrace.errors import BadInput, Conflict, NotFound
-from sealtrace.evidence import repository
+from sealtrace.evidence import freezer, repository
+from sealtrace.evidence.pruned_spans import pruned_spans
 from sealtrace.evidence.repository import logs, move_heads
-from sealtrace.evidence.service import cite
 from sealtrace.folder import DataFolder
 from sealtrace.imports.originals import open_original
 from sealtrace.imports.reports import list_imports
 from sealtrace.ledger.service import entries_of
-from sealtrace.retention import freezer, holds
-from sealtrace.retention.repository import pruned_spans
+from sealtrace.retention import holds
 from sealtrace.retention.service import prune, prune_when_due
+from sealtrace.search.citing import cite
 from sealtrace.settings.service import change
 
 START = int(time.time()) + 3600

@@ -9,7 +9,7 @@ from sealtrace.errors import BadInput
 from sealtrace.folder import DataFolder
 from sealtrace.masking.viewer import viewing_as
 from sealtrace.saved_searches import service
-from sealtrace.saved_searches.parameters import criteria_of
+from sealtrace.search.parameters import criteria_of
 
 
 def test_saving_renaming_updating_and_deleting(folder):

@@ -6,8 +6,8 @@ from contextlib import nullcontext
 import pytest
 
 from backend.tests.in_process import LocalCli, admin
-from sealtrace.cli import command
-from sealtrace.cli.client import Client
+from sealtrace.console import command
+from sealtrace.console.client import Client
 from sealtrace.search import modes
 
 

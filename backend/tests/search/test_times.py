@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from sealtrace.search.query.times import time_span
+from sealtrace.periods import time_span
 
 
 def at(text: str) -> int:

@@ -14,13 +14,13 @@ from asn1crypto import tsp
 from backend.tests.authority import Authority, serving, settings_of
 from backend.tests.in_process import LocalCli, admin
 from sealtrace.alerts.service import warnings
+from sealtrace.checkpoints import service as checkpoints
+from sealtrace.doctor.stamps import stamping
 from sealtrace.errors import DiskFull
 from sealtrace.folder import DataFolder
-from sealtrace.ledger import checkpoints
 from sealtrace.ledger.service import note
 from sealtrace.stamps import asking, audit, repository, transport
 from sealtrace.stamps.authority import change, describe
-from sealtrace.stamps.doctor import stamping
 from sealtrace.stamps.schedule import stamp_when_due
 from sealtrace.stamps.service import NotStamped, stamp_now
 

@@ -11,12 +11,12 @@ import uvicorn
 from backend.tests.support import PATIENCE_SECONDS
 from sealtrace.api.app import create_app
 from sealtrace.auth.service import cli_token
-from sealtrace.cli import trust
+from sealtrace.console import trust
 from sealtrace.folder import DataFolder
-from sealtrace.web.address import listen_on
-from sealtrace.web.connections import Door
-from sealtrace.web.server import HEADER_BYTES, configure
-from sealtrace.web.tls import Tls, own_tls
+from sealtrace.network.address import listen_on
+from sealtrace.network.tls import Tls, own_tls
+from sealtrace.server.connections import Door
+from sealtrace.server.serving import HEADER_BYTES, configure
 
 
 @dataclass

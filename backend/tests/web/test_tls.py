@@ -7,8 +7,8 @@ from backend.tests.support import Cli, environment, serving
 from sealtrace.cli.main import build_parser
 from sealtrace.errors import SealtraceError
 from sealtrace.folder import DataFolder
-from sealtrace.web.commands import wants_own_tls
-from sealtrace.web.tls import own_tls, own_tls_pin, pin_of
+from sealtrace.network.tls import own_tls, own_tls_pin, pin_of
+from sealtrace.server.commands import wants_own_tls
 
 
 def test_only_loopback_or_a_proxy_gets_plain_http() -> None:

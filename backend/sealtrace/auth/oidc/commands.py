@@ -10,15 +10,15 @@ from sealtrace.auth.oidc.schemas import (
     OidcRequest,
     OidcSetup,
 )
-from sealtrace.auth.roles import OWNER, ROLES
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
-from sealtrace.cli.secret import read_secret
+from sealtrace.console import output
+from sealtrace.console.command import Command
+from sealtrace.console.secret import read_secret
 from sealtrace.folder import DataFolder
-from sealtrace.web.address import public_url
+from sealtrace.network.address import public_url
+from sealtrace.roles import OWNER, ROLES
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class ShowOidc(Command[OidcSetup]):

@@ -2,7 +2,6 @@ from collections.abc import AsyncIterator
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from sealtrace.api.dependencies import Folder, PublicUrl
 from sealtrace.auth import cookies
 from sealtrace.auth.oidc import flow, service
 from sealtrace.auth.oidc.schemas import OidcAnswer, OidcRequest, OidcSetup, OidcStart
@@ -10,6 +9,7 @@ from sealtrace.auth.permissions import CanAdminister
 from sealtrace.auth.schemas import Session
 from sealtrace.auth.service import describe_session
 from sealtrace.errors import Unavailable
+from sealtrace.routing.dependencies import Folder, PublicUrl
 
 MAX_WAITING = 8
 

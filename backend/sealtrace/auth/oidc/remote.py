@@ -14,7 +14,7 @@ import httpx
 from sealtrace.auth.oidc.repository import Provider
 from sealtrace.errors import BadInput, Unauthorized, Unavailable
 from sealtrace.folder import DataFolder
-from sealtrace.web.address import is_loopback
+from sealtrace.network.address import is_loopback
 
 TIMEOUT_SECONDS = 10
 MAX_ANSWER_BYTES = 1 << 20

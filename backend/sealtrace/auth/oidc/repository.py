@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from sealtrace.auth.oidc.schemas import RoleGroups
-from sealtrace.auth.roles import ROLES, Role
 from sealtrace.database.tables import metadata
+from sealtrace.roles import ROLES, Role
 
 oidc_provider = sa.Table(
     "oidc_provider",

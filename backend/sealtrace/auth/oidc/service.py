@@ -11,12 +11,12 @@ from sealtrace.auth.oidc.schemas import (
     OidcRequest,
     OidcSetup,
 )
-from sealtrace.auth.roles import ROLES, Caller
 from sealtrace.auth.users import access
 from sealtrace.auth.users import repository as users
 from sealtrace.errors import BadInput, Unavailable
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import service as ledger
+from sealtrace.roles import ROLES, Caller
 
 MAX_TEXT = 512
 MAX_GROUPS = 100

@@ -3,7 +3,6 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, cast
 
-from sealtrace.auth.roles import OWNER, ROLES
 from sealtrace.auth.tokens.schemas import (
     DEFAULT_DAYS,
     ApiToken,
@@ -11,14 +10,15 @@ from sealtrace.auth.tokens.schemas import (
     ApiTokenRequest,
     NewApiToken,
 )
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
-from sealtrace.cli.target import path_segment
 from sealtrace.clock import seconds
+from sealtrace.console import output
+from sealtrace.console.command import Command
+from sealtrace.console.target import path_segment
 from sealtrace.folder import DataFolder
+from sealtrace.roles import OWNER, ROLES
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class CreateToken(Command[NewApiToken]):

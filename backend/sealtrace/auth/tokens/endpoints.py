@@ -1,9 +1,9 @@
 from fastapi import APIRouter
 
-from sealtrace.api.dependencies import Folder
 from sealtrace.auth.permissions import CanManageOwnAccount
 from sealtrace.auth.tokens import service
 from sealtrace.auth.tokens.schemas import ApiToken, ApiTokenList, ApiTokenRequest, NewApiToken
+from sealtrace.routing.dependencies import Folder
 
 router = APIRouter(tags=["people"])
 

@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from sealtrace.auth.roles import Role
 from sealtrace.auth.users.repository import users
 from sealtrace.database.tables import metadata
+from sealtrace.roles import Role
 
 api_tokens = sa.Table(
     "api_tokens",

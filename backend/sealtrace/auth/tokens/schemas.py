@@ -2,7 +2,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from sealtrace.auth.roles import Role
+from sealtrace.roles import Role
 
 DEFAULT_DAYS = 90
 MAX_DAYS = 730

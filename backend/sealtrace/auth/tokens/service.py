@@ -6,7 +6,6 @@ from collections.abc import Collection
 from sqlalchemy import Connection
 
 from sealtrace.auth import repository as credentials
-from sealtrace.auth.roles import Caller, Role, covers
 from sealtrace.auth.tokens import repository
 from sealtrace.auth.tokens.repository import Token
 from sealtrace.auth.tokens.schemas import (
@@ -23,6 +22,7 @@ from sealtrace.clock import iso_second
 from sealtrace.errors import BadInput, Conflict, Forbidden, NotFound, Unauthorized
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import service as ledger
+from sealtrace.roles import Caller, Role, covers
 
 # Lets people and secret scanners tell what a stray token is.
 PREFIX = "sealtrace_api_"

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from sealtrace.auth import repository as credentials
-from sealtrace.auth.roles import ROLES, Role, covers
 from sealtrace.auth.tokens import service as tokens
 from sealtrace.auth.users import repository
 from sealtrace.auth.users.repository import Account
 from sealtrace.errors import Conflict
 from sealtrace.ledger import service as ledger
+from sealtrace.roles import ROLES, Role, covers
 
 
 def set_role(connection: Connection, account: Account, role: Role | None) -> None:

@@ -5,7 +5,6 @@ from argparse import ArgumentParser
 from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
-from sealtrace.auth.roles import OWNER, ROLES
 from sealtrace.auth.users.schemas import (
     Invitation,
     NewUser,
@@ -14,15 +13,16 @@ from sealtrace.auth.users.schemas import (
     UserChange,
     UserList,
 )
-from sealtrace.cli import output
-from sealtrace.cli.command import Command
-from sealtrace.cli.secret import read_secret
-from sealtrace.cli.target import path_segment
+from sealtrace.console import output
+from sealtrace.console.command import Command
+from sealtrace.console.secret import read_secret
+from sealtrace.console.target import path_segment
 from sealtrace.folder import DataFolder
-from sealtrace.web.address import is_loopback, public_url
+from sealtrace.network.address import is_loopback, public_url
+from sealtrace.roles import OWNER, ROLES
 
 if TYPE_CHECKING:
-    from sealtrace.cli.client import Client
+    from sealtrace.console.client import Client
 
 
 class ListUsers(Command[UserList]):

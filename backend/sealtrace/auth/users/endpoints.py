@@ -1,6 +1,5 @@
 from fastapi import APIRouter
 
-from sealtrace.api.dependencies import Folder, PublicUrl
 from sealtrace.auth.permissions import CanAdminister
 from sealtrace.auth.users import service
 from sealtrace.auth.users.schemas import (
@@ -11,6 +10,7 @@ from sealtrace.auth.users.schemas import (
     UserChange,
     UserList,
 )
+from sealtrace.routing.dependencies import Folder, PublicUrl
 
 router = APIRouter(tags=["people"])
 

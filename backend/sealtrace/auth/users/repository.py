@@ -2,8 +2,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from sealtrace.auth.roles import Role
 from sealtrace.database.tables import metadata
+from sealtrace.roles import Role
 
 users = sa.Table(
     "users",

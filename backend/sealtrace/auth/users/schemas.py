@@ -2,8 +2,8 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from sealtrace.auth.roles import Role
 from sealtrace.auth.schemas import OneTimeLink
+from sealtrace.roles import Role
 
 # `invited`: a link waits to be used. `no-access`: the link expired, or the provider gives no role.
 Status = Literal["active", "invited", "no-access", "disabled"]

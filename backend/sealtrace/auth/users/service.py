@@ -6,7 +6,6 @@ from sqlalchemy import Connection
 
 from sealtrace.auth import passwords
 from sealtrace.auth import repository as credentials
-from sealtrace.auth.roles import Caller
 from sealtrace.auth.users import access, repository
 from sealtrace.auth.users.repository import Account
 from sealtrace.auth.users.schemas import (
@@ -22,6 +21,7 @@ from sealtrace.clock import iso_second
 from sealtrace.errors import BadInput, Conflict, NotFound
 from sealtrace.folder import DataFolder
 from sealtrace.ledger import service as ledger
+from sealtrace.roles import Caller
 
 # ASCII only, so that no two names look alike in the ledger.
 NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")

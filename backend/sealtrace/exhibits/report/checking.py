@@ -21,7 +21,7 @@ from sealtrace.exhibits.report.blocks import (
 from sealtrace.exhibits.report.facts import Facts, assurances, details, is_range, withheld_count
 from sealtrace.exhibits.report.phrases import MOST_ROWS, entry_time, log_name, rest
 from sealtrace.exhibits.report.subject import Subject
-from sealtrace.keys.fingerprints import fingerprint
+from sealtrace.fingerprints import fingerprint
 
 _MOST_TRUST_FILES = 3
 _VERDICTS = {

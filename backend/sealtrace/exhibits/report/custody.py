@@ -2,7 +2,7 @@
 
 import json
 
-from sealtrace.evidence.wording import iso_time
+from sealtrace.clock import iso_time
 from sealtrace.exhibits.report.blocks import (
     BREAK,
     Block,

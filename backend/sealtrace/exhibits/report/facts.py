@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, TypedDict
 
 from sealtrace import _engine
-from sealtrace.attestation.schemas import Enclave
+from sealtrace.assurance.schemas import Enclave
 from sealtrace.evidence.models import Assurance
 from sealtrace.exhibits.report.subject import LogClaim, Subject
 from sealtrace.imports.manifests import Manifest

@@ -29,7 +29,7 @@ from sealtrace.exhibits.report.facts import (
 from sealtrace.exhibits.report.glyphs import as_prose
 from sealtrace.exhibits.report.phrases import long_time, series, there_are
 from sealtrace.exhibits.report.subject import Subject
-from sealtrace.keys.fingerprints import fingerprint
+from sealtrace.fingerprints import fingerprint
 
 
 def write(subject: Subject, facts: Facts) -> list[Block]:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sealtrace.evidence.wording import counted, iso_time
+from sealtrace.clock import iso_time
+from sealtrace.evidence.wording import counted
 from sealtrace.exhibits.report.blocks import BREAK, Block, Text, joined, logged, remark
 from sealtrace.exhibits.report.facts import Entry, Log
 

@@ -7,7 +7,7 @@ from sealtrace.elastic.filters import EVERYTHING, NOTHING, all_of
 from sealtrace.elastic.mapping import OVERLONG, Json
 from sealtrace.elastic.reading import Reading
 from sealtrace.index.database import Cursor
-from sealtrace.masking.views import mask_of
+from sealtrace.index.masked_views import mask_of
 from sealtrace.search.elastic.bounds import among, exists
 from sealtrace.search.elastic.listing import Source, list_values
 from sealtrace.search.elastic.secrets import Secrets

@@ -3,10 +3,10 @@
 import re
 from decimal import Decimal
 
+from sealtrace.periods import TIME_FORMS, time_span
 from sealtrace.search.query import mentions
 from sealtrace.search.query.addresses import address_span
 from sealtrace.search.query.scanner import Literal, QueryError
-from sealtrace.search.query.times import TIME_FORMS, time_span
 from sealtrace.search.query.tree import (
     EVERYTHING,
     Bound,

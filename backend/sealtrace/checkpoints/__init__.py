@@ -1,0 +1,1 @@
+"""Signed checkpoints of the ledger, and checking the ledger against them."""

@@ -1,0 +1,1 @@
+"""The server's addresses and certificate, and reading what strangers send to it."""

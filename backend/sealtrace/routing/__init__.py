@@ -1,0 +1,1 @@
+"""What the features' endpoints are made of."""

@@ -1,0 +1,1 @@
+"""`sealtrace serve`: the server's process, its connections and its timers."""

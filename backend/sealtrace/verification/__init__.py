@@ -1,0 +1,1 @@
+"""`sealtrace verify`: every feature's check of the evidence, joined into one verdict."""
