@@ -12,9 +12,9 @@ LAUNCHER = """\
 #!/bin/sh
 '''exec' {python} "$0" "$@"
 ' '''
-from sealtrace.cli.main import main
+from sealtrace.cli.main import launch
 
-raise SystemExit(main())
+launch()
 """
 
 backend = Path(__file__).resolve().parents[1] / "backend"

@@ -1,5 +1,5 @@
 """`python -m sealtrace`."""
 
-from sealtrace.cli.main import main
+from sealtrace.cli.main import launch
 
-raise SystemExit(main())
+launch()

@@ -1,6 +1,7 @@
 """Parses the command line, runs the command, and turns any failure into one sentence."""
 
 import argparse
+import gc
 import io
 import os
 import signal
@@ -11,11 +12,24 @@ from typing import NoReturn
 from sealtrace import __version__
 from sealtrace.cli.registry import COMMANDS, GROUPS
 
+#: Loading modules makes many objects and no garbage. Python's default, 700, spends a tenth of a
+#: short command on looking for some.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         _complain(f"{message}; see `{self.prog} --help`.")
         raise SystemExit(2)
+
+
+def launch() -> NoReturn:
+    """`main`, as a process of its own."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    code = main()
+    # All is closed by now, so Python need not search the modules for cycles on its way out.
+    gc.freeze()
+    raise SystemExit(code)
 
 
 def main() -> int:
@@ -37,7 +51,7 @@ def main() -> int:
 
 
 def build_parser(arguments: list[str]) -> Parser:
-    """A parser that lists every command, and knows the flags of the one `arguments` start with."""
+    """A parser for the command that `arguments` start with, or else one that lists them all."""
     parser = Parser(
         prog="sealtrace",
         description="Seal Linux audit logs, search them, and trace how an attack unfolded.",
@@ -46,7 +60,9 @@ def build_parser(arguments: list[str]) -> Parser:
     parser.add_argument("--version", action="version", version=f"sealtrace {__version__}")
     top = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     groups = {"": top}
-    for name, (package, class_name, summary) in COMMANDS.items():
+    chosen = [name for name in COMMANDS if arguments[: name.count(" ") + 1] == name.split()]
+    for name in chosen or COMMANDS:
+        package, class_name, summary = COMMANDS[name]
         group, _, word = name.rpartition(" ")
         if group not in groups:
             groups[group] = top.add_parser(group, help=GROUPS[group]).add_subparsers(
@@ -56,8 +72,7 @@ def build_parser(arguments: list[str]) -> Parser:
         command = groups[group].add_parser(
             word, help=summary, description=description, allow_abbrev=False
         )
-        words = name.split()
-        if arguments[: len(words)] == words:
+        if chosen:
             command_class = getattr(import_module(f"sealtrace.{package}.commands"), class_name)
             command_class.add_arguments(command)
             _add_common_arguments(command)
