@@ -31,7 +31,7 @@ place = cp $(1) $(2).$$$$ && mv $(2).$$$$ $(2)
 .DELETE_ON_ERROR:
 .PHONY: help run build test lint format e2e bench fuzz wheel agent-package engine openapi lock
 .PHONY: test-rust test-web lint-python lint-web lint-rust guest-image verifier-package enclave
-.PHONY: elastic-server
+.PHONY: elastic-server audit
 .PHONY: rust-tools browser-tools go-tools guest-tools probe-tools tpm-tools
 
 help:
@@ -116,6 +116,13 @@ e2e-%:
 
 bench: guest-tools probe-tools elastic-server build ## the benchmarks; rewrites their table in the docs
 	$(BIN)/python -m e2e.bench
+
+audit: $(VENV) $(NODE_MODULES) ## check the dependencies' licences, sources and known flaws
+	$(call need,cargo-deny,it with 'cargo install --locked cargo-deny')
+	$(call need,pip-audit,it with 'pipx install pip-audit')
+	cargo deny --locked check
+	pip-audit --strict --disable-pip --require-hashes -r requirements.lock
+	npm --prefix frontend audit
 
 fuzz: rust-tools ## fuzz each parser
 	fuzz/run
