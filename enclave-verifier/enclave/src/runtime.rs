@@ -15,10 +15,12 @@ struct TrustedHeap;
 // SAFETY: `memalign` gives null or memory of that size and alignment, which `free` takes back.
 unsafe impl GlobalAlloc for TrustedHeap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: a layout's alignment is a power of two.
         unsafe { memalign(layout.align(), layout.size()) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, _: Layout) {
+        // SAFETY: the caller passes what `alloc` gave, once.
         unsafe { free(pointer) }
     }
 }

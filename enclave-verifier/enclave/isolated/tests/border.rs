@@ -20,6 +20,7 @@ unsafe extern "C" {
 fn the_shim_touches_only_what_lies_wholly_outside() {
     let input = (&raw mut sealtrace_exchange).cast::<u8>();
     let (reply, mut inside) = (input.wrapping_add(MAX_CALL_BYTES), vec![7; MAX_FRAME]);
+    // SAFETY: the shim checks each range before it touches it, which is what is tested.
     let refusal = |input: *const u8, length, reply: *mut u8, room| unsafe {
         (sealtrace_call(op::LOG, input, length, reply, room) > 0).then(|| Refusal::from_code(*reply).unwrap())
     };
@@ -60,7 +61,9 @@ fn a_locked_down_process_ends_at_any_other_system_call() {
 #[ignore = "the child of the test above"]
 fn attempt() {
     let Ok(attempt) = env::var(ATTEMPT) else { return };
+    // SAFETY: a new mapping, at an address of the kernel's choice, replaces nothing.
     let map = |protection, flags| unsafe { libc::mmap(ptr::null_mut(), 4096, protection, flags, 0, 0) };
+    // SAFETY: this process does nothing else, and no call here touches its memory.
     unsafe {
         let own_id = libc::getpid();
         sealtrace_isolated::lock_down().unwrap();
