@@ -96,7 +96,8 @@ pub fn run(settings: &Settings) -> Result<Summary> {
         keep(&state, earlier_blocks)
     };
     let templates = templates::Watch::new(config.template_history(&state));
-    let inputs = Inputs { source: Box::new(source), kernel: None, templates, tpm: None, positions };
+    let inputs =
+        Inputs { source: Box::new(source), kernel: None, templates, tpm: None, monitors: None, positions };
     let mut capture = Capture::new(journal, inputs, &link, &stop, false);
     let captured = capture.start(kind_of_start(earlier_blocks, last_block.as_ref()), quotes).and_then(|()| {
         service::announce_ready();
