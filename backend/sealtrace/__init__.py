@@ -13,7 +13,7 @@ endpoints.py   A FastAPI `router` of plain `def` routes, listed in `api/routers.
                name is its operation id. `auth/guard.py` refuses callers without credentials.
 commands.py    `Command` classes, listed in `cli/registry.py`.
 
-What a server does on a timer is listed in `web/jobs.py`.
+What a server does on a timer is listed in `server/jobs.py`.
 
 Start-up time matters, so a package's `__init__.py` imports nothing, only `endpoints.py` imports
 FastAPI, and a command imports its service inside `run_here`.

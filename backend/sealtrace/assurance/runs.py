@@ -12,7 +12,7 @@ from sealtrace.evidence.models import Assurance
 #: These refusals are the server's own to mend, and say nothing against the host.
 WAITS_FOR_COLLATERAL = ("no-collateral", "bad-collateral", "expired-collateral")
 WAITS_FOR_POLICY = ("unknown-measurement", "tcb-status", "advisory", "unknown-tcb")
-NO_QUOTE, NO_STATEMENT, UNKNOWN_ROOT = "no-quote", "no-statement", "unknown-root"
+NO_QUOTE, UNKNOWN_ROOT = "no-quote", "unknown-root"
 
 _PLATFORMS: tuple[Platform, ...] = get_args(Platform)
 _STARTS: tuple[Start, ...] = get_args(Start)

@@ -47,7 +47,6 @@ async def _person_or_admin(request: Request) -> Caller:
 
 HoldsFolder = Annotated[Caller, Depends(_folder_holder)]
 CanManageOwnAccount = Annotated[Caller, Depends(_person_or_admin)]
-SignedIn = Annotated[Caller, Depends(_caller)]
 CanReadEvidence = Annotated[Caller, Depends(_requiring("read-evidence"))]
 CanReadFleet = Annotated[Caller, Depends(_requiring("read-fleet"))]
 CanVerify = Annotated[Caller, Depends(_requiring("verify"))]

@@ -31,13 +31,13 @@ class Log:
     id: str
     origin: Origin
     host: str | None
-    #: What its seals alone show. `attestation.levels` knows what quotes add to it.
+    #: What its seals alone show. `assurance.levels` knows what quotes add to it.
     assurance: Assurance
     #: Seconds since 1970.
     created_at: int
     #: Where the log ends: the store's `Head` as JSON, which the engine takes as it is.
     head: str
-    #: Empty unless `attestation.levels.with_runs` has filled it in.
+    #: Empty unless `assurance.levels.with_runs` has filled it in.
     runs: tuple[RunRecords, ...] = ()
 
     @cached_property

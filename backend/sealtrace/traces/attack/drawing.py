@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 from sealtrace.index.database import Cursor
 from sealtrace.traces import habits, repository
-from sealtrace.traces.attack.scope import MOST_STARTS, Gatherer, Scope
+from sealtrace.traces.attack.gathering import MOST_STARTS, Gatherer
+from sealtrace.traces.attack.scope import Scope
 from sealtrace.traces.attack.surroundings import DESCENT, MarksOn, Surroundings
 from sealtrace.traces.connections import Connections
 from sealtrace.traces.picture import Picture
