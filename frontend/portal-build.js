@@ -20,7 +20,7 @@ export function portal(fonts) {
       ];
       const parts = {
         policy: policyFor(page),
-        icon: `data:image/svg+xml;base64,${readFileSync("src/shell/logo.svg", "base64")}`,
+        icon: `data:image/svg+xml;base64,${readFileSync("src/ui/logo.svg", "base64")}`,
         style: `<style>${page.style}</style>`,
         verifier: `<script id="verifier" type="text/plain">${verifier.script}</script>`,
         script: `<script>${page.script}</script>`,

@@ -2,9 +2,9 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import "./styles/index.css";
 import { App } from "./shell/App";
-import { ErrorBoundary } from "./shell/ErrorBoundary";
-import { applyTheme } from "./shell/theme";
 import { restoreZone } from "./text/zone";
+import { ErrorBoundary } from "./ui/ErrorBoundary";
+import { applyTheme } from "./ui/theme";
 
 applyTheme();
 restoreZone();

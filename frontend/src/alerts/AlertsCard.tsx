@@ -1,10 +1,10 @@
 import { useCallback } from "react";
+import { address } from "../api/address";
 import { getAlerts } from "../api/alerts";
 import type { Alert } from "../api/types";
 import { useLive } from "../api/useLive";
 import { Link } from "../routing/Link";
 import { alertLink } from "../routing/links";
-import { address } from "../routing/location";
 import { Logged } from "../text/Logged";
 import { Sentence } from "../text/Sentence";
 import { Ago } from "../text/times";

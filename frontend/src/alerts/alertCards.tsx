@@ -1,6 +1,5 @@
 import type { AlertDetail } from "../api/types";
 import { Link } from "../routing/Link";
-import { useCan } from "../shell/session";
 import { Advice } from "../text/Advice";
 import { count } from "../text/format";
 import { Logged } from "../text/Logged";
@@ -8,6 +7,7 @@ import { Sentence } from "../text/Sentence";
 import { Moment } from "../text/times";
 import { Badge } from "../ui/feedback";
 import { Card } from "../ui/layout";
+import { useCan } from "../ui/session";
 import { Table } from "../ui/Table";
 
 const DELIVERY_TONES = {

@@ -1,5 +1,5 @@
 /** The routes for cases, and for what is pinned and noted in them. */
-import { address } from "../routing/location";
+import { address } from "./address";
 import { answer, DELETE, GET, PATCH, POST, type Query } from "./client";
 import type { Schemas } from "./types";
 

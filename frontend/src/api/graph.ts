@@ -1,4 +1,4 @@
-import { address, type Parameters } from "../routing/location";
+import { address, type Parameters } from "./address";
 import { answer, GET } from "./client";
 import type { Graph, GraphNode } from "./types";
 

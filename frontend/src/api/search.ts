@@ -1,8 +1,6 @@
 import { answer, GET, type Query } from "./client";
 import type { Schemas } from "./types";
 
-export type EventPage = Schemas["EventPage"];
-export type EventField = Schemas["EventField"];
 export type Histogram = Schemas["Histogram"];
 export type Facet = Schemas["Facet"];
 export type ExportFormat = NonNullable<Query<"/api/v1/events/export">["format"]>;

@@ -25,7 +25,6 @@ export type Invitation = Schemas["Invitation"];
 export type ApiToken = Schemas["ApiToken"];
 export type OidcSetup = Schemas["OidcSetup"];
 export type Verdict = Verification["verdict"];
-export type Finding = Schemas["Finding"];
 export type Host = Schemas["Host"];
 export type HostDetail = Schemas["HostDetail"];
 export type Challenge = Schemas["Challenge"];

@@ -1,4 +1,4 @@
-import { address } from "../routing/location";
+import { address } from "./address";
 import { refusal } from "./problem";
 import type { ImportOptions, ImportReport } from "./types";
 

@@ -4,7 +4,6 @@ import type { Schemas } from "../api/types";
 import { useLive, valueOf } from "../api/useLive";
 import { AssuranceBadge } from "../events/Proof";
 import { Link } from "../routing/Link";
-import { useCan } from "../shell/session";
 import { Advice } from "../text/Advice";
 import { blockSpan } from "../text/format";
 import { Logged } from "../text/Logged";
@@ -12,6 +11,7 @@ import { Moment } from "../text/times";
 import { Awaited, Notice } from "../ui/feedback";
 import { Card, Facts } from "../ui/layout";
 import { PageTurner } from "../ui/PageTurner";
+import { useCan } from "../ui/session";
 import { AcceptButton, RunState } from "./parts";
 
 const PLATFORMS: Record<NonNullable<CoreRun["platform"]>, string> = {

@@ -1,10 +1,10 @@
 import { getPolicy, setPolicy, type CoreRun, type Policy } from "../api/attestation";
 import { assurance } from "../events/assurance";
-import { useCan } from "../shell/session";
 import { LoggedLines } from "../text/Logged";
 import { AskButton } from "../ui/AskButton";
 import { Badge, type Tone } from "../ui/feedback";
 import { Icon } from "../ui/Icon";
+import { useCan } from "../ui/session";
 
 const STATES: Record<CoreRun["state"], [Tone, name: string]> = {
   attested: ["neutral", "Quote accepted"],

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { address, navigate, useParameters } from "../routing/location";
+import { address } from "../api/address";
+import { navigate, useParameters } from "../routing/location";
 import { PageHeading } from "../ui/PageHeading";
 import { Segmented } from "../ui/Segmented";
 import { useTitle } from "../ui/useTitle";

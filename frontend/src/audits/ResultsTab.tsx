@@ -5,13 +5,13 @@ import { newExhibitLink, wholeNumber } from "../exhibits/choice";
 import { HostName } from "../fleet/names";
 import { Link } from "../routing/Link";
 import { amend, useParameters } from "../routing/location";
-import { useCan } from "../shell/session";
 import { blockSpan } from "../text/format";
 import { Sentence } from "../text/Sentence";
 import { Moment } from "../text/times";
 import { Awaited } from "../ui/feedback";
 import { PageTurner } from "../ui/PageTurner";
 import { Segmented } from "../ui/Segmented";
+import { useCan } from "../ui/session";
 import { Table } from "../ui/Table";
 import { HostChoice, NoPeers, OutcomeBadge, OUTCOMES, POLL_SECONDS } from "./parts";
 

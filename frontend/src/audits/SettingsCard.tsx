@@ -1,10 +1,10 @@
 import { changeAuditSettings, type AuditSettings } from "../api/audits";
 import { Link } from "../routing/Link";
-import { useCan } from "../shell/session";
 import { plural } from "../text/format";
 import { AskButton } from "../ui/AskButton";
 import { Field, type Typed } from "../ui/forms";
 import { Card, Facts } from "../ui/layout";
+import { useCan } from "../ui/session";
 
 /** The letters are those of the docs and the command line's help. */
 export const SETTINGS = {

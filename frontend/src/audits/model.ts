@@ -1,6 +1,6 @@
 /** The order in which the audit pages list things: what most needs a look comes first. */
+import { address } from "../api/address";
 import type { AuditReport, Pair, Peer } from "../api/audits";
-import { address } from "../routing/location";
 
 const URGENCY: Peer["status"][] = ["failing", "overdue", "waiting", "audited", "stopped", "left"];
 

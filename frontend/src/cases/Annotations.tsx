@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { addNote, removePin, tagPin, type CaseDetail, type Pin } from "../api/cases";
-import { useCan } from "../shell/session";
 import { AskButton } from "../ui/AskButton";
 import { Icon } from "../ui/Icon";
+import { useCan } from "../ui/session";
 import { Editor } from "./Editor";
 import { BLANK, NoteList } from "./notes";
 import { Tags } from "./Tags";

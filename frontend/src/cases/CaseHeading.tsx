@@ -2,7 +2,6 @@ import { caseExportUrl, changeCase, type CaseDetail, type CaseStatus } from "../
 import { useAction } from "../api/useAction";
 import { refreshLive } from "../api/useLive";
 import { ExhibitButton } from "../exhibits/offers";
-import { useCan } from "../shell/session";
 import { Moment } from "../text/times";
 import { Failure } from "../ui/forms";
 import { Icon } from "../ui/Icon";
@@ -10,6 +9,7 @@ import { IconButton } from "../ui/IconButton";
 import { Menu, MenuItem } from "../ui/Menu";
 import { PageHeading } from "../ui/PageHeading";
 import { Segmented } from "../ui/Segmented";
+import { useCan } from "../ui/session";
 import { useCurrentCase } from "./currentCase";
 import { Editor } from "./Editor";
 import { Person } from "./Person";

@@ -9,12 +9,12 @@ import { Seals, SourceLines } from "../events/Proof";
 import { Link } from "../routing/Link";
 import { attackLink, eventLink } from "../routing/links";
 import { amend, useParameters } from "../routing/location";
-import { useCan } from "../shell/session";
 import { timeOfDay } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Awaited, Badge } from "../ui/feedback";
 import { Failure } from "../ui/forms";
 import { Icon } from "../ui/Icon";
+import { useCan } from "../ui/session";
 import { Annotations } from "./Annotations";
 import { Person } from "./Person";
 

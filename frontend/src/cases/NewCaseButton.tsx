@@ -1,9 +1,9 @@
 import { createCase } from "../api/cases";
 import { caseLink } from "../routing/links";
 import { navigate } from "../routing/location";
-import { useCan } from "../shell/session";
 import { AskButton } from "../ui/AskButton";
 import { Field, type Typed } from "../ui/forms";
+import { useCan } from "../ui/session";
 import { useCurrentCase } from "./currentCase";
 import { typedTags } from "./Tags";
 

@@ -2,9 +2,9 @@ import { useId, useRef, useState } from "react";
 import type { TagChange } from "../api/cases";
 import { useAction } from "../api/useAction";
 import { refreshLive } from "../api/useLive";
-import { useCan } from "../shell/session";
 import { Failure } from "../ui/forms";
 import { Icon } from "../ui/Icon";
+import { useCan } from "../ui/session";
 import { Written } from "./Written";
 
 export function typedTags(text: string): string[] {

@@ -1,6 +1,6 @@
 /** The case that one click pins into. Each person has their own, in all of this browser's tabs. */
 import { useSyncExternalStore } from "react";
-import { useUser } from "../shell/session";
+import { useUser } from "../ui/session";
 
 const CHOSEN = "sealtrace:case-chosen";
 

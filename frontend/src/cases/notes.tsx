@@ -1,10 +1,10 @@
 import { addNote, editNote, removeNote, type CaseDetail, type Note } from "../api/cases";
-import { useCan, useUser } from "../shell/session";
 import { Ago } from "../text/times";
 import { AskButton } from "../ui/AskButton";
 import { Notice } from "../ui/feedback";
 import { Icon } from "../ui/Icon";
 import { Card } from "../ui/layout";
+import { useCan, useUser } from "../ui/session";
 import { useShortcut } from "../ui/useShortcut";
 import { Editor } from "./Editor";
 import { nameOf, Person } from "./Person";

@@ -1,7 +1,7 @@
 /** Text that is being written. It outlasts a reload, and a look at another page. */
 import { useState } from "react";
 import type { Schemas } from "../api/types";
-import { useUser } from "../shell/session";
+import { useUser } from "../ui/session";
 
 /** What was typed, and the stored text from which it began. */
 export type Draft = Schemas["TextChange"];

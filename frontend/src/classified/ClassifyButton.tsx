@@ -5,12 +5,12 @@ import { valueOf } from "../api/useLive";
 import { Link } from "../routing/Link";
 import { classificationLink } from "../routing/links";
 import { navigate } from "../routing/location";
-import { useCan } from "../shell/session";
 import { Logged } from "../text/Logged";
 import { AskButton } from "../ui/AskButton";
 import { typedList } from "../ui/fields";
 import { Field, type Typed } from "../ui/forms";
 import { Icon } from "../ui/Icon";
+import { useCan } from "../ui/session";
 import { lines, type Classification } from "./model";
 
 interface Props {

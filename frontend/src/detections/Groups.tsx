@@ -3,12 +3,12 @@ import { triage, type DetectionSummary, type HitQuery, type Judgement } from "..
 import { PinButton } from "../cases/Pin";
 import { attackLink } from "../routing/links";
 import { amend, navigate, useParameters } from "../routing/location";
-import { useCan } from "../shell/session";
 import { plural, span } from "../text/format";
 import { Logged } from "../text/Logged";
 import { AskButton } from "../ui/AskButton";
 import { Field } from "../ui/forms";
 import { Icon } from "../ui/Icon";
+import { useCan } from "../ui/session";
 import { useShortcut } from "../ui/useShortcut";
 import { HitTable } from "./HitTable";
 import { LevelBadge, type Level } from "./Level";

@@ -1,9 +1,9 @@
 /** What the overview and the navigation show of detections. */
+import { address } from "../api/address";
 import { getDetectionSummary, type Incident } from "../api/detections";
 import { useLive, valueOf } from "../api/useLive";
 import { Link } from "../routing/Link";
 import { attackLink } from "../routing/links";
-import { address } from "../routing/location";
 import { count, plural } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Awaited } from "../ui/feedback";

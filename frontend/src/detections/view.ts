@@ -1,7 +1,8 @@
 /** What the URL says of the list of hits. */
 import { useMemo } from "react";
+import type { Parameters } from "../api/address";
 import type { HitQuery } from "../api/detections";
-import { amend, chosen, useParameters, type Parameters } from "../routing/location";
+import { amend, chosen, useParameters } from "../routing/location";
 import { LEVEL_NAMES } from "./Level";
 import { STATUS_NAMES } from "./Status";
 

@@ -1,9 +1,10 @@
 import { useState } from "react";
+import { address } from "../api/address";
 import type { EventDocument } from "../api/types";
 import { PinButton } from "../cases/Pin";
 import { Link } from "../routing/Link";
 import { attackLink } from "../routing/links";
-import { address, useParameters, usePath } from "../routing/location";
+import { useParameters, usePath } from "../routing/location";
 import { clause } from "../text/query";
 import { Icon } from "../ui/Icon";
 import { summarise } from "./fields";

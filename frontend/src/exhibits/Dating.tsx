@@ -2,9 +2,9 @@ import { useState } from "react";
 import { stampNow } from "../api/stamps";
 import { useAction } from "../api/useAction";
 import { Link } from "../routing/Link";
-import { useCan } from "../shell/session";
 import { Notice } from "../ui/feedback";
 import { Failure } from "../ui/forms";
+import { useCan } from "../ui/session";
 
 /** An exhibit takes only the stamps that exist, so the time to get one is before it is made. */
 export function Dating({ hasAuthority }: { hasAuthority: boolean }) {

@@ -1,7 +1,8 @@
 import { useEffect, useRef } from "react";
+import type { Parameters } from "../api/address";
 import type { ExhibitPreview } from "../api/exhibits";
 import { serverNow } from "../api/serverClock";
-import { amend, type Parameters } from "../routing/location";
+import { amend } from "../routing/location";
 import { pinned, type Range } from "../search/time/range";
 import { TimePicker } from "../search/time/TimePicker";
 import type { Source } from "./choice";

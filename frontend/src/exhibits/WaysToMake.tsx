@@ -1,5 +1,5 @@
 import { Link } from "../routing/Link";
-import { useCan } from "../shell/session";
+import { useCan } from "../ui/session";
 
 export function WaysToMake() {
   if (!useCan("investigate")) return <p className="muted">An analyst or an admin can make one.</p>;

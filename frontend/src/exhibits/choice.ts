@@ -1,7 +1,7 @@
 /** What an exhibit is to be made of, and what is withheld from it. Both live in the URL. */
+import { address } from "../api/address";
 import type { ExhibitChoice, RecordName } from "../api/exhibits";
 import type { Host } from "../api/types";
-import { address } from "../routing/location";
 import { between } from "../search/time/range";
 
 export type Source =

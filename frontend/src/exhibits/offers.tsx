@@ -1,8 +1,8 @@
 /** "Make an exhibit" on other pages, for the roles that may. */
 import { Link } from "../routing/Link";
-import { useCan } from "../shell/session";
 import { Icon } from "../ui/Icon";
 import { MenuItem, MenuSeparator } from "../ui/Menu";
+import { useCan } from "../ui/session";
 import { newExhibitLink, type Source } from "./choice";
 
 const PURPOSE = "Sealed records with their proofs, for an outsider to check";

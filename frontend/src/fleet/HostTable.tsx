@@ -1,11 +1,12 @@
 import { memo, type ReactNode } from "react";
 import { VerdictBadge } from "../alerts/verdicts";
+import { address } from "../api/address";
 import type { CoreRun } from "../api/attestation";
 import type { Host, Schemas } from "../api/types";
 import { Level } from "../attestation/parts";
 import { Link } from "../routing/Link";
 import { hostLink } from "../routing/links";
-import { address, amend } from "../routing/location";
+import { amend } from "../routing/location";
 import { display } from "../text/display";
 import { brief, bytes, count } from "../text/format";
 import { Logged } from "../text/Logged";

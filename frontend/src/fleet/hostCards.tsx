@@ -1,15 +1,15 @@
+import { address } from "../api/address";
 import type { HostDetail, Schemas } from "../api/types";
 import { assurance } from "../events/assurance";
 import { AssuranceBadge } from "../events/Proof";
 import { Link } from "../routing/Link";
 import { hostLink } from "../routing/links";
-import { address } from "../routing/location";
-import { useCan } from "../shell/session";
 import { brief, bytes, count, plural } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Ago, Moment } from "../text/times";
 import { Badge } from "../ui/feedback";
 import { Card, Facts } from "../ui/layout";
+import { useCan } from "../ui/session";
 import { clockOffset } from "./status";
 
 export function AgentCard({ host }: { host: HostDetail }) {

@@ -1,8 +1,9 @@
+import { address } from "../api/address";
 import { getFacets, getHistogram, type Facet } from "../api/search";
 import { useAnswer } from "../api/useAnswer";
 import { Link } from "../routing/Link";
 import { searchLink } from "../routing/links";
-import { address, navigate } from "../routing/location";
+import { navigate } from "../routing/location";
 import { Chart } from "../search/histogram/Chart";
 import { barsOf, bucketName } from "../search/histogram/geometry";
 import { count } from "../text/format";

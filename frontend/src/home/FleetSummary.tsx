@@ -1,10 +1,10 @@
 import { AlertLines } from "../alerts/AlertsCard";
+import { address } from "../api/address";
 import { getAlerts } from "../api/alerts";
 import { getHosts } from "../api/fleet";
 import { useLive, valueOf } from "../api/useLive";
 import { Tiles } from "../fleet/Tiles";
 import { Link } from "../routing/Link";
-import { address } from "../routing/location";
 import { count } from "../text/format";
 import { Card } from "../ui/layout";
 

@@ -1,6 +1,6 @@
 import { use } from "react";
-import { useCan } from "../shell/session";
 import { Icon } from "../ui/Icon";
+import { useCan } from "../ui/session";
 import { StartImport } from "./context";
 
 export function ImportButton({ primary = false }) {

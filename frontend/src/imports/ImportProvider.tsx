@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useEffectEvent, useRef, useState, type ReactNode } from "react";
-import { useCan } from "../shell/session";
 import { State } from "../ui/feedback";
+import { useCan } from "../ui/session";
 import { StartImport } from "./context";
 import { droppedFiles } from "./dropped";
 import { ImportDialog } from "./ImportDialog";

@@ -1,5 +1,5 @@
-import { useCan } from "../shell/session";
 import { State } from "../ui/feedback";
+import { useCan } from "../ui/session";
 import { ImportButton } from "./ImportButton";
 
 export function NoEvents() {

@@ -1,10 +1,11 @@
 import { useCallback } from "react";
+import { address } from "../api/address";
 import { getLedger, proofUrl } from "../api/operations";
 import type { LedgerEntry } from "../api/types";
 import { useLive, valueOf } from "../api/useLive";
 import { Link } from "../routing/Link";
 import { alertLink } from "../routing/links";
-import { address, amend, useParameters } from "../routing/location";
+import { amend, useParameters } from "../routing/location";
 import { count } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Moment } from "../text/times";

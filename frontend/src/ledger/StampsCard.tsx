@@ -1,16 +1,16 @@
+import { address } from "../api/address";
 import { getStamps, stampNow, stampUrl } from "../api/stamps";
 import type { Schemas } from "../api/types";
 import { useAction } from "../api/useAction";
 import { refreshLive, useLive, valueOf } from "../api/useLive";
 import { Link } from "../routing/Link";
-import { address } from "../routing/location";
-import { useCan } from "../shell/session";
 import { plural } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Moment } from "../text/times";
 import { Awaited, Badge, Notice } from "../ui/feedback";
 import { Failure } from "../ui/forms";
 import { Card } from "../ui/layout";
+import { useCan } from "../ui/session";
 
 const getNewest = (signal: AbortSignal) => getStamps({ limit: 3 }, signal);
 

@@ -1,8 +1,9 @@
+import { address } from "../api/address";
 import type { Schemas } from "../api/types";
 import { PinButton } from "../cases/Pin";
 import { Link } from "../routing/Link";
 import { sessionLink } from "../routing/links";
-import { address, amend } from "../routing/location";
+import { amend } from "../routing/location";
 import { plural, span, toSecond } from "../text/format";
 import { Logged } from "../text/Logged";
 import { clause } from "../text/query";

@@ -1,13 +1,13 @@
 /** Users whose monitors raise no alerts. */
 import { addMute, getMutes, removeMute } from "../api/monitors";
 import { useLive, valueOf } from "../api/useLive";
-import { useCan } from "../shell/session";
 import { Logged } from "../text/Logged";
 import { Sentence } from "../text/Sentence";
 import { Ago } from "../text/times";
 import { AskButton } from "../ui/AskButton";
 import { ReasonField } from "../ui/fields";
 import { Card } from "../ui/layout";
+import { useCan } from "../ui/session";
 import { Table } from "../ui/Table";
 
 const whose = (owner: number | null) => (owner === null ? "every user but root" : `uid ${owner}`);

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { useSession } from "../shell/session";
+import { useSession } from "../ui/session";
 import { useTitle } from "../ui/useTitle";
 import { OidcCard } from "./OidcCard";
 import { TokensCard } from "./TokensCard";

@@ -1,7 +1,7 @@
 import { setPassword } from "../api/people";
 import type { Schemas, Session } from "../api/types";
 import { useAction } from "../api/useAction";
-import logo from "../shell/logo.svg";
+import logo from "../ui/logo.svg";
 import { Failure, Form } from "../ui/forms";
 import { useTitle } from "../ui/useTitle";
 import { NewPassword, typedPassword } from "./NewPassword";

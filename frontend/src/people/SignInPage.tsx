@@ -2,7 +2,7 @@ import { useState } from "react";
 import { signIn } from "../api/people";
 import type { Session } from "../api/types";
 import { useAction } from "../api/useAction";
-import logo from "../shell/logo.svg";
+import logo from "../ui/logo.svg";
 import { CodeBlock } from "../ui/CodeBlock";
 import { Failure, Field, Form } from "../ui/forms";
 import { useTitle } from "../ui/useTitle";

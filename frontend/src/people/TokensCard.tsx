@@ -2,7 +2,6 @@ import { useState } from "react";
 import { createApiToken, getApiTokens, revokeApiToken } from "../api/people";
 import type { ApiToken, Role, Schemas } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
-import { useUser } from "../shell/session";
 import { toSecond } from "../text/format";
 import { zoneLabel } from "../text/zone";
 import { Ask, ShownOnce } from "../ui/dialogs";
@@ -10,6 +9,7 @@ import { Awaited, Badge } from "../ui/feedback";
 import { Choice, Field, type Typed } from "../ui/forms";
 import { Icon } from "../ui/Icon";
 import { Card } from "../ui/layout";
+import { useUser } from "../ui/session";
 import { ROLE_NAMES } from "./roles";
 
 const DAY_SECONDS = 86_400;

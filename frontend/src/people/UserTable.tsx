@@ -1,8 +1,8 @@
 import type { User } from "../api/types";
-import { useUser } from "../shell/session";
 import { moment, toSecond } from "../text/format";
 import { zoneLabel } from "../text/zone";
 import { Badge, type Tone } from "../ui/feedback";
+import { useUser } from "../ui/session";
 
 export type Deed = "role" | "reset" | "disable" | "enable";
 

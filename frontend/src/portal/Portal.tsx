@@ -1,11 +1,11 @@
 import { useEffect, useState } from "react";
 import { useAnswer } from "../api/useAnswer";
-import logo from "../shell/logo.svg";
-import { setTheme, useTheme } from "../shell/theme";
+import logo from "../ui/logo.svg";
 import { display } from "../text/display";
 import { Notice, State } from "../ui/feedback";
 import { Icon } from "../ui/Icon";
 import { IconButton } from "../ui/IconButton";
+import { setTheme, useTheme } from "../ui/theme";
 import type { Files } from "./files";
 import { FileSlots } from "./FileSlots";
 import { VERDICTS } from "./result/meaning";

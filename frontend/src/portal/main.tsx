@@ -1,8 +1,8 @@
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import "./styles.css";
-import { ErrorBoundary } from "../shell/ErrorBoundary";
-import { applyTheme } from "../shell/theme";
+import { ErrorBoundary } from "../ui/ErrorBoundary";
+import { applyTheme } from "../ui/theme";
 import { Portal } from "./Portal";
 
 applyTheme();

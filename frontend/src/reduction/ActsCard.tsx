@@ -1,8 +1,8 @@
 import { useCallback } from "react";
+import { address } from "../api/address";
 import { getActs } from "../api/reduction";
 import { useLive, valueOf } from "../api/useLive";
 import { Link } from "../routing/Link";
-import { address } from "../routing/location";
 import { Moment } from "../text/times";
 import { Card } from "../ui/layout";
 import { Table } from "../ui/Table";

@@ -1,4 +1,5 @@
 import { useCallback } from "react";
+import { address } from "../api/address";
 import { getDeviation, getDeviationAlerts } from "../api/reduction";
 import type { Schemas } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
@@ -6,7 +7,7 @@ import { useLive, valueOf } from "../api/useLive";
 import { TraceActions } from "../events/TraceActions";
 import { Link } from "../routing/Link";
 import { searchLink } from "../routing/links";
-import { address, amend, useParameters } from "../routing/location";
+import { amend, useParameters } from "../routing/location";
 import { display } from "../text/display";
 import { plural, span, moment, timestamp } from "../text/format";
 import { clause } from "../text/query";

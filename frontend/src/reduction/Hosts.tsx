@@ -1,15 +1,15 @@
+import { address } from "../api/address";
 import { rollOut } from "../api/reduction";
 import type { Schemas } from "../api/types";
 import { Link } from "../routing/Link";
 import { hostLink, setLink } from "../routing/links";
-import { address } from "../routing/location";
-import { useCan } from "../shell/session";
 import { Advice } from "../text/Advice";
 import { count, plural } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Sentence } from "../text/Sentence";
 import { AskButton } from "../ui/AskButton";
 import { Badge, type Tone } from "../ui/feedback";
+import { useCan } from "../ui/session";
 import { Table } from "../ui/Table";
 import { WatchButton } from "./alerting";
 import { percent, saved, type Rollout } from "./model";

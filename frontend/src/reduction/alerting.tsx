@@ -7,7 +7,6 @@ import { useAnswer } from "../api/useAnswer";
 import { useLive, valueOf } from "../api/useLive";
 import { Link } from "../routing/Link";
 import { deviationLink } from "../routing/links";
-import { useCan } from "../shell/session";
 import { count, plural } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Sentence } from "../text/Sentence";
@@ -17,6 +16,7 @@ import { AskButton } from "../ui/AskButton";
 import { Badge, Notice } from "../ui/feedback";
 import { Icon } from "../ui/Icon";
 import { Card } from "../ui/layout";
+import { useCan } from "../ui/session";
 import { Table } from "../ui/Table";
 import { ALL_REASONS, REASONS, toggled, USUAL_REASONS, type Reason } from "./model";
 

@@ -1,6 +1,6 @@
+import { address } from "../api/address";
 import type { Direction } from "../api/types";
 import { clause } from "../text/query";
-import { address } from "./location";
 
 export const ORIGIN_KINDS = ["file", "pid", "socket", "event", "node"] as const;
 export type OriginKind = (typeof ORIGIN_KINDS)[number];

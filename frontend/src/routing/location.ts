@@ -1,6 +1,5 @@
 import { useMemo, useSyncExternalStore } from "react";
-
-export type Parameters = Record<string, string | null | undefined>;
+import { address, type Parameters } from "../api/address";
 
 export function subscribe(onChange: () => void): () => void {
   window.addEventListener("popstate", onChange);
@@ -14,12 +13,6 @@ export function usePath(): string {
 export function useParameters(): URLSearchParams {
   const search = useSyncExternalStore(subscribe, () => location.search);
   return useMemo(() => new URLSearchParams(search), [search]);
-}
-
-export function address(path: string, parameters: Parameters): string {
-  const search = new URLSearchParams();
-  for (const [name, value] of Object.entries(parameters)) if (value) search.set(name, value);
-  return search.size ? `${path}?${search.toString()}` : path;
 }
 
 export function navigate(to: string, { replace = false } = {}): void {

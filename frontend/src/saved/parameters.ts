@@ -1,6 +1,6 @@
 /** A saved search is the search page's URL parameters, without the selected event. */
+import { address } from "../api/address";
 import type { SavedSearch } from "../api/savedSearches";
-import { address } from "../routing/location";
 
 type Saved = SavedSearch["parameters"];
 

@@ -1,8 +1,8 @@
+import { address } from "../api/address";
 import { exportUrl, type Criteria, type ExportFormat } from "../api/search";
 import { PinButton } from "../cases/Pin";
 import { ExhibitMenuItem } from "../exhibits/offers";
 import { Link } from "../routing/Link";
-import { address } from "../routing/location";
 import { SavedSearches } from "../saved/SavedSearches";
 import { plural } from "../text/format";
 import { Icon } from "../ui/Icon";

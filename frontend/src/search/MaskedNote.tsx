@@ -1,4 +1,4 @@
-import { useUser } from "../shell/session";
+import { useUser } from "../ui/session";
 
 /** Beside an answer of "nothing found", which for a masked role is not the whole truth. */
 export function MaskedNote() {

@@ -1,6 +1,6 @@
 import { useId, useState, type KeyboardEvent, type SubmitEvent } from "react";
-import { useUser } from "../shell/session";
 import { Icon } from "../ui/Icon";
+import { useUser } from "../ui/session";
 import { useShortcut } from "../ui/useShortcut";
 import { QueryInput } from "./query/QueryInput";
 import { rememberQuery } from "./query/recent";

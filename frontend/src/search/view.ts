@@ -1,7 +1,7 @@
 /** All that the search page shows is decided by its URL. */
-import { amend, type Parameters } from "../routing/location";
+import type { Parameters } from "../api/address";
+import { amend } from "../routing/location";
 import {
-  compose,
   decodeFilters,
   encodeFilters,
   isFieldName,
@@ -79,12 +79,6 @@ export function parametersOf({
     order: order === "newest" ? order : "",
     tail: tail ? "on" : "",
   };
-}
-
-/** The query and the filters of an address as one query. */
-export function fullQuery(parameters: URLSearchParams): string {
-  const { query, filters } = readView(parameters);
-  return compose(query, filters);
 }
 
 export function currentView(): View {

@@ -4,6 +4,7 @@ import type { Schemas } from "../api/types";
 import { AskButton } from "../ui/AskButton";
 import { typedList } from "../ui/fields";
 import { Choice, Field, type Typed } from "../ui/forms";
+import { Options, PrivateAuthority } from "./destinations";
 
 type Kind = Schemas["Channel"]["kind"];
 type Level = Schemas["Channel"]["minimum_verdict"];
@@ -19,14 +20,6 @@ export const LEVELS: Record<Level, string> = {
   suspicious: "suspicious or tampered",
   tampered: "only tampered",
 };
-
-function options(labels: Record<string, string>) {
-  return Object.entries(labels).map(([value, label]) => (
-    <option key={value} value={value}>
-      {label}
-    </option>
-  ));
-}
 
 function target(kind: Kind, typed: Typed): Schemas["ChannelRequest"]["target"] {
   const optional = (name: string) => typed(name) || null;
@@ -70,22 +63,14 @@ export function AddChannelButton() {
       <div className="field-columns">
         <Field label="Name" name="name" required maxLength={64} placeholder="on-call" />
         <Choice label="Kind" value={kind} onChange={(event) => setKind(event.target.value as Kind)}>
-          {options(KINDS)}
+          <Options labels={KINDS} />
         </Choice>
       </div>
       <Choice label="What it is sent" name="level">
-        {options(LEVELS)}
+        <Options labels={LEVELS} />
       </Choice>
       <TargetFields key={kind} kind={kind} />
-      <details>
-        <summary>Trust a private certificate authority</summary>
-        <textarea
-          className="input mono"
-          name="authority"
-          aria-label="Its certificate, as PEM"
-          placeholder="-----BEGIN CERTIFICATE-----"
-        />
-      </details>
+      <PrivateAuthority />
     </AskButton>
   );
 }
@@ -111,11 +96,11 @@ function TargetFields({ kind }: { kind: Kind }) {
         <Field label="Port" name="port" type="number" min={1} max={65535} placeholder="The usual" />
         {kind === "syslog" ? (
           <Choice label="Transport" name="transport">
-            {options({ tls: "TLS", tcp: "TCP", udp: "UDP" })}
+            <Options labels={{ tls: "TLS", tcp: "TCP", udp: "UDP" }} />
           </Choice>
         ) : (
           <Choice label="Security" name="security">
-            {options({ starttls: "STARTTLS", tls: "TLS", none: "None" })}
+            <Options labels={{ starttls: "STARTTLS", tls: "TLS", none: "None" }} />
           </Choice>
         )}
       </div>

@@ -1,4 +1,3 @@
-import { useState } from "react";
 import {
   addForwarder,
   changeForwarder,
@@ -7,16 +6,15 @@ import {
   testForwarder,
 } from "../api/feeds";
 import type { Schemas } from "../api/types";
-import { useAction } from "../api/useAction";
-import { refreshLive, useLive } from "../api/useLive";
-import { Advice } from "../text/Advice";
+import { useLive } from "../api/useLive";
 import { plural } from "../text/format";
 import { Logged } from "../text/Logged";
 import { Ago } from "../text/times";
 import { AskButton } from "../ui/AskButton";
-import { Awaited, Badge, Notice, State } from "../ui/feedback";
-import { Choice, Failure, Field, type Typed } from "../ui/forms";
+import { Awaited, Badge, State } from "../ui/feedback";
+import { Choice, Field, type Typed } from "../ui/forms";
 import { Card } from "../ui/layout";
+import { DestinationItem, Options, PrivateAuthority } from "./destinations";
 
 type Forwarder = Schemas["Forwarder"];
 
@@ -77,11 +75,7 @@ function AddForwarderButton() {
       <div className="field-columns">
         <Field label="Name" name="name" required maxLength={64} placeholder="siem" />
         <Choice label="What it is sent" name="sends">
-          {Object.entries(SENDS).map(([value, label]) => (
-            <option key={value} value={value}>
-              {label}
-            </option>
-          ))}
+          <Options labels={SENDS} />
         </Choice>
       </div>
       <Field label="URL of its http input" name="url" type="url" required />
@@ -99,82 +93,50 @@ function AddForwarderButton() {
           <option value="history">All that is stored</option>
         </Choice>
       </div>
-      <details>
-        <summary>Trust a private certificate authority</summary>
-        <textarea
-          className="input mono"
-          name="authority"
-          aria-label="Its certificate, as PEM"
-          placeholder="-----BEGIN CERTIFICATE-----"
-        />
-      </details>
+      <PrivateAuthority />
     </AskButton>
   );
 }
 
 function ForwarderItem({ forwarder }: { forwarder: Forwarder }) {
   const { name, enabled, waiting, unreadable, error, last_sent_at: sentAt } = forwarder;
-  const action = useAction();
-  const [tested, setTested] = useState<Schemas["ForwarderTest"]>();
-  function act(work: () => Promise<unknown>) {
-    setTested(undefined);
-    action.run(() => work().then(refreshLive));
-  }
+  const removeButton = (
+    <AskButton
+      label="Remove…"
+      look="compact"
+      title={`Remove ${name}`}
+      verb="Remove the forwarder"
+      onSubmit={() => removeForwarder(name)}
+    >
+      <p>Its place is forgotten, and what still waits is never sent. Pausing keeps both.</p>
+    </AskButton>
+  );
   return (
-    <li className="stack">
+    <DestinationItem
+      destination={forwarder}
+      test={testForwarder}
+      change={changeForwarder}
+      removeButton={removeButton}
+    >
       <div className="row">
-        <div className="grow">
-          <div className="row">
-            <h3>{name}</h3>
-            <Badge>{SENDS[forwarder.sends]}</Badge>
-            {!forwarder.masked && <Badge tone="warning">Secrets not masked</Badge>}
-            {!enabled && <Badge tone="warning">Paused</Badge>}
-            {error && <Badge tone="danger">Failing</Badge>}
-            {waiting > 0 && <Badge tone="accent">{plural(waiting, "record")} waiting</Badge>}
-            {unreadable > 0 && <Badge tone="danger">{plural(unreadable, "event")} left out</Badge>}
-          </div>
-          <p className="muted">
-            <Logged text={forwarder.destination} /> ·{" "}
-            {sentAt ? (
-              <>
-                {plural(forwarder.sent, "document")} sent, the last <Ago at={sentAt} />
-              </>
-            ) : (
-              "nothing sent yet"
-            )}
-          </p>
-        </div>
-        <button
-          className="button compact"
-          disabled={action.busy}
-          onClick={() => act(() => testForwarder(name).then(setTested))}
-        >
-          Send a test
-        </button>
-        <button
-          className="button compact"
-          disabled={action.busy}
-          onClick={() => act(() => changeForwarder(name, { enabled: !enabled }))}
-        >
-          {enabled ? "Pause" : "Resume"}
-        </button>
-        <AskButton
-          label="Remove…"
-          look="compact"
-          title={`Remove ${name}`}
-          verb="Remove the forwarder"
-          onSubmit={() => removeForwarder(name)}
-        >
-          <p>Its place is forgotten, and what still waits is never sent. Pausing keeps both.</p>
-        </AskButton>
+        <h3>{name}</h3>
+        <Badge>{SENDS[forwarder.sends]}</Badge>
+        {!forwarder.masked && <Badge tone="warning">Secrets not masked</Badge>}
+        {!enabled && <Badge tone="warning">Paused</Badge>}
+        {error && <Badge tone="danger">Failing</Badge>}
+        {waiting > 0 && <Badge tone="accent">{plural(waiting, "record")} waiting</Badge>}
+        {unreadable > 0 && <Badge tone="danger">{plural(unreadable, "event")} left out</Badge>}
       </div>
-      {tested ? (
-        <Notice tone={tested.delivered ? "good" : "danger"}>
-          <Advice text={tested.message} />
-        </Notice>
-      ) : (
-        <Failure message={action.error?.message ?? error ?? undefined} />
-      )}
-    </li>
+      <p className="muted">
+        <Logged text={forwarder.destination} /> ·{" "}
+        {sentAt ? (
+          <>
+            {plural(forwarder.sent, "document")} sent, the last <Ago at={sentAt} />
+          </>
+        ) : (
+          "nothing sent yet"
+        )}
+      </p>
+    </DestinationItem>
   );
 }

@@ -8,12 +8,12 @@ import { SetPasswordPage } from "../people/SetPasswordPage";
 import { SignInPage } from "../people/SignInPage";
 import { usePath } from "../routing/location";
 import { useZone } from "../text/zone";
+import { ErrorBoundary } from "../ui/ErrorBoundary";
 import { Awaited } from "../ui/feedback";
+import { SessionContext } from "../ui/session";
 import { StaleBanner } from "../ui/StaleBanner";
-import { ErrorBoundary } from "./ErrorBoundary";
 import { Header } from "./Header";
 import { Page } from "./Page";
-import { SessionContext } from "./session";
 import "../people/people.css";
 import "./shell.css";
 

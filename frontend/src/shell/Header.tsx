@@ -1,10 +1,10 @@
 import { ImportButton } from "../imports/ImportButton";
 import { Link } from "../routing/Link";
 import { IconButton } from "../ui/IconButton";
-import logo from "./logo.svg";
+import { setTheme, useTheme } from "../ui/theme";
+import logo from "../ui/logo.svg";
 import { Navigation } from "./Navigation";
 import { Shortcuts } from "./Shortcuts";
-import { setTheme, useTheme } from "./theme";
 import { UserMenu } from "./UserMenu";
 import { ZonePicker } from "./ZonePicker";
 

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Permission } from "../api/types";
 import { Link } from "../routing/Link";
 import { State } from "../ui/feedback";
-import { useUser } from "./session";
+import { useUser } from "../ui/session";
 
 /** A page that not every role may see. */
 export function Needs({ permission, page }: { permission: Permission; page: ReactNode }) {

@@ -5,7 +5,7 @@ import { ROLES } from "../people/roles";
 import { Link } from "../routing/Link";
 import { Badge, Notice } from "../ui/feedback";
 import { Icon } from "../ui/Icon";
-import { useCan, useSession } from "./session";
+import { useCan, useSession } from "../ui/session";
 
 export function UserMenu() {
   const { user, refresh } = useSession();

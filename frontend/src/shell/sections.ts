@@ -1,5 +1,5 @@
 import type { Permission } from "../api/types";
-import { useUser } from "./session";
+import { useUser } from "../ui/session";
 
 export interface Section {
   to: string;

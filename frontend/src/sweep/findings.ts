@@ -1,6 +1,6 @@
+import { address } from "../api/address";
 import type { Criteria } from "../api/search";
 import type { SweepFinding } from "../api/sweeps";
-import { address } from "../routing/location";
 import { narrowed } from "../search/filters/filters";
 
 /** Well within what a query and a URL may hold. */

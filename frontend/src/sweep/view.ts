@@ -1,6 +1,7 @@
 /** A sweep's place in the URL. The list is in the fragment, which no server limits or logs. */
 import { useMemo, useSyncExternalStore } from "react";
-import { address, navigate, type Parameters, subscribe } from "../routing/location";
+import { address, type Parameters } from "../api/address";
+import { navigate, subscribe } from "../routing/location";
 
 /** As `MAX_LIST_BYTES` on the server. */
 export const MAX_LIST_BYTES = 480 * 1024;

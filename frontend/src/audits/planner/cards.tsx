@@ -1,12 +1,12 @@
 import { changeAuditSettings, type AuditSettings, type Plan } from "../../api/audits";
 import { amend, chosen, useParameters } from "../../routing/location";
-import { useCan } from "../../shell/session";
 import { brief, bytes, count, plural } from "../../text/format";
 import { AskButton } from "../../ui/AskButton";
 import { Badge, Notice } from "../../ui/feedback";
 import { Card, Facts } from "../../ui/layout";
 import { LineChart } from "../../ui/LineChart";
 import { Segmented } from "../../ui/Segmented";
+import { useCan } from "../../ui/session";
 import { Table } from "../../ui/Table";
 import { percent } from "../model";
 import { inWords, SETTING_NAMES, SETTINGS } from "../SettingsCard";

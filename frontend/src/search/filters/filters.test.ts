@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { address } from "../../routing/location";
+import { address } from "../../api/address";
 import { parametersOf, readView } from "../view";
 import { compose, decodeFilters, withFilter } from "./filters";
 

@@ -1,5 +1,5 @@
 import { Component, type ReactNode } from "react";
-import { State } from "../ui/feedback";
+import { State } from "./feedback";
 
 export class ErrorBoundary extends Component<{ children: ReactNode }, { failed: boolean }> {
   state = { failed: false };
