@@ -6,6 +6,7 @@
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -166,6 +167,20 @@ static void faker(void)
     MUST(write(kept, bytes, 1));
 }
 
+// It has the address of a breakpoint in its environment.
+static void jumper(void)
+{
+    signal(SIGSEGV, _exit);
+    ((void (*)(long, long))strtoul(getenv("TO"), NULL, 16))(0, 1);
+}
+
+// No cache of names shows where this one leads.
+static void alias(void)
+{
+    MUST(dup2(make("emptied"), 20));
+    MUST(truncate("/proc/self/fd/20", 0));
+}
+
 static void idler(void)
 {
     for (int count = 0; count < 1000; count++)
@@ -187,6 +202,8 @@ int main(int count, char **words)
     SCENE(crowd);
     SCENE(sleeper);
     SCENE(faker);
+    SCENE(jumper);
+    SCENE(alias);
     SCENE(idler);
     SCENE(ticker);
 }

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -102,6 +102,28 @@ def test_a_hung_tracer_loses_the_guest_and_says_so_on_waking(vm: Machine, way: s
         tracer.detach()
         assert marked(tracer) == [3]
         assert "replaced" not in tracer.said
+
+
+def test_the_guardian_outwaits_a_qemu_that_is_stuck(vm: Machine) -> None:
+    play, sockets = marks(vm), set[str]()
+
+    def count_sockets() -> int:
+        with suppress(FileNotFoundError):
+            sockets.update(map(os.readlink, Path(f"/proc/{guardian}/fd").iterdir()))
+        return sum(name.startswith("socket:") for name in sockets)
+
+    with tracing("--pid", vm.pid, "--hold-limit", 3600) as tracer:
+        freeze(vm, tracer, play)
+        guardian = tracer.guardian
+        before = count_sockets()
+        os.kill(vm.pid, signal.SIGSTOP)
+    try:
+        # It makes one for each attempt.
+        wait_until(lambda: count_sockets() >= before + 2)
+    finally:
+        os.kill(vm.pid, signal.SIGCONT)
+    play.wait()
+    await_end(guardian)
 
 
 def test_a_guardian_that_is_killed_is_replaced(vm: Machine) -> None:
@@ -224,13 +246,15 @@ QMP, GDB = (f"-{name} unix:{name},server=on,wait=off" for name in ("qmp", "gdb")
         (f"{MEMORY} {QMP}", "lacks a gdbstub on a Unix socket; start it with -gdb unix:"),
         (f"{QMP} {GDB}", "-object memory-backend-memfd,id=ram,size=SIZE,share=on"),
         (f"{MEMORY} {QMP} {GDB}", "No x86-64 Linux kernel is running"),
+        (f"{MEMORY} {QMP} {GDB}", "use qemu-system-x86_64"),
     ],
 )
 def test_a_qemu_that_cannot_be_traced_is_told_what_it_lacks(
     tmp_path: Path, options: str, advice: str
 ) -> None:
     command = f"-accel tcg -m 32 -nodefaults -display none -qmp stdio {options}".split()
-    program, pipe = need("qemu-system-x86_64", "qemu-system-x86"), subprocess.PIPE
+    target = "i386" if advice.endswith("x86_64") else "x86_64"
+    program, pipe = need(f"qemu-system-{target}", "qemu-system-x86"), subprocess.PIPE
     with subprocess.Popen([program, *command], cwd=tmp_path, stdin=pipe, stdout=pipe) as qemu:
         try:
             qemu.stdout.readline()

@@ -158,6 +158,17 @@ def test_a_success_that_seccomp_fakes_is_not_believed(vm: Machine, way: str) -> 
     assert not seen.calls(FTRUNCATE)
 
 
+@both
+def test_a_process_that_jumps_to_a_breakpoint_makes_no_call(vm: Machine, way: str) -> None:
+    address, *_ = vm.guest.run("grep -w taskstats_exit /proc/kallsyms").stdout.decode().split()
+    seen = watch(vm, way, f"TO={address} scenes jumper || true")
+    assert [end["a0"] for end in seen.calls(EXIT_GROUP, comm="scenes")] == ["b"]
+
+
+def test_the_file_that_is_truncated_is_taken_from_the_kernel(vm: Machine) -> None:
+    assert names(watch(vm, "selective", "scenes alias"), 76) == [["NORMAL emptied"]]
+
+
 def test_other_calls_cost_no_stop_even_while_a_read_sleeps(vm: Machine) -> None:
     play = prepare(vm, "mkfifo never; cat <>never & sleep 1; pause; scenes idler; kill $!")
     play()

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
@@ -94,6 +95,21 @@ def await_tick(tracer: Tracer) -> None:
     wait_until(lambda: len(tracer.seen.calls(WRITE, name="/ticks", pid=1)) > before)
 
 
+def assert_let_go_while_migrated(libvirt: Session, tracer: Tracer) -> None:
+    """The suite's usual guest has a disk that cannot migrate."""
+    path = libvirt.home / "destination"
+    with socket.socket(socket.AF_UNIX) as never_read:
+        never_read.bind(str(path))
+        never_read.listen()
+        path.chmod(0o777)
+        libvirt.virsh("qemu-monitor-command", "web01", "--hmp", f"migrate -d unix:{path}")
+        tracer.await_words("Not watching: the guest was being migrated")
+        watches = tracer.said.count("Watching")
+        libvirt.virsh("qemu-monitor-command", "web01", "--hmp", "migrate_cancel")
+    tracer.await_words("Watching", times=watches + 1)
+    await_tick(tracer)
+
+
 def test_a_domain_is_traced_once_it_has_the_xml_that_the_error_names(libvirt: Session) -> None:
     def attempt() -> tuple[int, str]:
         return agent_vm("calls", "--domain", "web01", env=libvirt.env)
@@ -122,6 +138,7 @@ def test_a_domain_is_traced_once_it_has_the_xml_that_the_error_names(libvirt: Se
         tracer.await_words("Not watching: the guest rebooted")
         tracer.await_words("Watching", times=2)
         await_tick(tracer)
+        assert_let_go_while_migrated(libvirt, tracer)
         tracer.detach()
     wait_until(lambda: libvirt.virsh("domstate", "web01") == "running")
 

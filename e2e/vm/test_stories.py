@@ -1,5 +1,6 @@
 """Stories whose answers are known, in the terminal and on the server."""
 
+import signal
 import socket
 from pathlib import Path
 from typing import Any
@@ -198,6 +199,39 @@ def test_files_stay_managed_through_a_kill_and_a_reboot_and_the_time_between_is_
     gaps = follower.sealed(GAP)
     assert len(gaps) == 2 and all(b"the guest was not watched from" in gap for gap in gaps)
     assert verdict(server) == "gaps" and sorted(findings(server)) == ["gap", "gap", "recovery"]
+    assert "The log has 2 gaps" in lists["notes"][0]
+
+
+def test_a_tracer_that_hangs_and_is_then_ended_seals_the_time_that_it_missed(
+    vm: Machine, follower: Follower
+) -> None:
+    play = vm.prepare(f"{STAGE}\npause\ncp salaries unseen")
+    play()
+    with follower.attached("--classified", SECRET, "--hold-limit", 3) as run:
+        run.process.send_signal(signal.SIGSTOP)
+        play()
+        run.process.terminate()
+        run.process.send_signal(signal.SIGCONT)
+        lists = run.detach()
+    [gap] = follower.sealed(GAP)
+    assert b"the tracer did not answer" in gap and "The log has 1 gap" in lists["notes"][0]
+
+
+def test_a_classified_folder_is_followed_through_a_bind_mount(
+    vm: Machine, follower: Follower, server: Server
+) -> None:
+    play = vm.prepare(
+        f"{STAGE}\nmkdir -p /run/other; mount --bind {HR} /run/other; pause\n"
+        "cp /run/other/salaries /tmp/moved; cp /tmp/plain /tmp/plain-copy"
+    )
+    play()
+    follower.use(server)
+    with follower.attached("--classified", HR) as run:
+        play()
+        lists = run.detach()
+    vm.guest.run("umount /run/other")
+    files = [SECRET, "/tmp/moved"]
+    assert_views(server, lists | {"classified": [SECRET]}, ever=[*files, "cp"], current=files)
 
 
 @pytest.mark.parametrize("log", ["lists", "calls"])

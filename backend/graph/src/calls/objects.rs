@@ -226,10 +226,16 @@ impl<'s, 'e> Step<'s, 'e> {
     }
 }
 
+/// Its path may be only the end of one that was too long, and so begin with anything.
+fn is_in_a_folder(object: &Object) -> bool {
+    object.path.contains(&b'/')
+}
+
 fn is_pipe(object: &Object) -> bool {
-    object.mode & S_IFMT == S_IFIFO && !object.path.starts_with(b"/")
+    object.mode & S_IFMT == S_IFIFO && !is_in_a_folder(object)
 }
 
 fn is_file(object: &Object) -> bool {
-    object.socket.is_none() && !is_pipe(object) && object.mode & S_IFMT != 0 && !object.path.starts_with(b"[")
+    let is_anonymous = object.path.starts_with(b"[") && !is_in_a_folder(object);
+    object.socket.is_none() && !is_pipe(object) && object.mode & S_IFMT != 0 && !is_anonymous
 }

@@ -60,6 +60,10 @@ impl Lists {
         }
         notes.extend(set.is_abandoned.then(|| ABANDONED.into()));
         let (ever, current, truncated) = (rows(View::Ever), rows(View::Current), !notes.is_empty());
+        if set.gaps > 0 {
+            let gaps = counted(set.gaps, "gap");
+            notes.push(format!("The log has {gaps}; these lists lack what the guest did meanwhile."));
+        }
         Self { host: host.into(), classified: set.registered.clone(), ever, current, truncated, notes }
     }
 

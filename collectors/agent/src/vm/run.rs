@@ -13,8 +13,8 @@ use super::arguments::Log;
 use super::lists::Lists;
 use super::saved::Saved;
 use super::settings::Settings;
-use super::source::{GuestSource, NOT_ATTACHED};
-use super::watching::{Desk, Watch, broken, now};
+use super::source::GuestSource;
+use super::watching::{Desk, NOT_ATTACHED, Watch, broken, now};
 use crate::capture::{Capture, Inputs, Quotes};
 use crate::config::Config;
 use crate::error::{Error, Result, tell};
@@ -75,9 +75,11 @@ pub fn run(settings: &Settings) -> Result<Summary> {
     });
     let (set, memory) = (std::mem::take(&mut saved.set), saved.memory.take());
     let managed = Managed::new(set, memory.as_deref(), &hypervisor, logging(settings.log), now());
-    let watch = position
-        .watched_until
-        .map_or(Watch::NotYet, |since| Watch::Off { since, cause: NOT_ATTACHED.into() });
+    let watch = position.watched_until.map_or(Watch::NotYet, |since| Watch::Off {
+        since,
+        cause: NOT_ATTACHED.into(),
+        due: None,
+    });
     let desk = Arc::new(Desk::new(managed, watch));
     let mut source = GuestSource::new(
         desk.clone(),

@@ -20,7 +20,6 @@ use crate::state::State;
 const BETWEEN_BATCHES: Duration = Duration::from_millis(500);
 const LONGEST_BETWEEN_BATCHES: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(10);
-pub const NOT_ATTACHED: &str = "no tracer was attached";
 
 pub struct GuestSource {
     desk: Arc<Desk>,
@@ -80,8 +79,10 @@ impl GuestSource {
         impl Drop for EndOnExit {
             fn drop(&mut self) {
                 let mut papers = self.0.papers();
-                papers.stop_watching(now(), NOT_ATTACHED.into());
-                papers.outcome.get_or_insert_with(|| Err(watching::broken()));
+                if papers.outcome.is_none() {
+                    papers.give_up();
+                    papers.outcome = Some(Err(watching::broken()));
+                }
                 self.1.store(true, Ordering::Relaxed);
             }
         }
@@ -93,7 +94,9 @@ impl GuestSource {
                 watching::watch(tracer, desk, &classified, stop)
             });
             let mut papers = desk.papers();
-            papers.stop_watching(now(), NOT_ATTACHED.into());
+            if outcome.is_err() {
+                papers.give_up();
+            }
             papers.outcome = Some(outcome);
         })?;
         self.is_attached = attached.recv().is_ok();
@@ -107,13 +110,14 @@ impl GuestSource {
         let began = Instant::now();
         let mut papers = self.desk.papers();
         let (entries, is_last) = (std::mem::take(&mut papers.entries), papers.outcome.is_some());
+        papers.tell_of_open_gap(now());
         self.gaps.extend(papers.gaps.drain(..));
         self.batch_until = match papers.watch {
             Watch::NotYet => None,
-            Watch::On => Some(now()),
-            Watch::Off { since, .. } => Some(since),
+            Watch::On { until } | Watch::Off { since: until, .. } => Some(until),
         };
-        let body = (is_last || self.is_unsaved || !entries.is_empty()).then(|| Body::of(&papers.managed));
+        let has_news = !entries.is_empty() || !self.gaps.is_empty();
+        let body = (is_last || self.is_unsaved || has_news).then(|| Body::of(&papers.managed));
         drop(papers);
         self.next_batch = began + (began.elapsed() * 20).clamp(BETWEEN_BATCHES, LONGEST_BETWEEN_BATCHES);
         self.is_drained = is_last;
@@ -213,7 +217,10 @@ mod tests {
     fn source(state: &State, position: GuestPosition) -> GuestSource {
         let mut saved = Saved::read(state).unwrap().unwrap_or_default();
         let (set, memory) = (std::mem::take(&mut saved.set), saved.memory.take());
-        let desk = Desk::new(Managed::new(set, memory.as_deref(), "hv", Logging::Changes, now()), Watch::On);
+        let desk = Desk::new(
+            Managed::new(set, memory.as_deref(), "hv", Logging::Changes, now()),
+            Watch::On { until: 7 },
+        );
         GuestSource::new(Arc::new(desk), Arc::default(), state.clone(), Vec::new(), saved, position)
     }
 
@@ -228,6 +235,27 @@ mod tests {
             Item::Entry(_, serial) => Some(serial),
             _ => None,
         }
+    }
+
+    #[test]
+    fn time_that_the_tracer_has_not_vouched_for_is_a_gap_even_if_it_never_watches_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let (state, _lock) = State::create(&folder.path().join("state")).unwrap();
+        let mut source = source(&state, GuestPosition::default());
+        assert_eq!((serial(&mut source), source.position.watched_until), (None, Some(7)));
+
+        let due = Some(7 + watching::LONGEST_UNTOLD);
+        source.desk.papers().watch = Watch::Off { since: 7, cause: "the guest rebooted".into(), due };
+        source.desk.papers().tell_of_open_gap(8);
+        assert!(source.desk.papers().gaps.is_empty());
+        source.take_batch();
+        source.take_batch();
+        let details: Vec<_> = source.gaps.iter().map(|gap| gap.detail.as_str()).collect();
+        assert_eq!(
+            details,
+            ["the guest has not been watched since 1970-01-01T00:00:00.000Z: the guest rebooted"]
+        );
+        assert_eq!(Saved::read(&state).unwrap().unwrap().set.gaps, 1);
     }
 
     #[test]

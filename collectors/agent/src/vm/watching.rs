@@ -16,6 +16,9 @@ use crate::error::{Error, Result, tell};
 const PATIENCE: Duration = Duration::from_millis(100);
 /// The sealing thread takes them twice a second, unless it is stuck.
 pub const MOST_WAITING: usize = 1 << 16;
+/// Of a guest that is not watched again, in nanoseconds. Most reboots take less, and so make one gap.
+pub const LONGEST_UNTOLD: i64 = 60_000_000_000;
+pub const NOT_ATTACHED: &str = "no tracer was attached";
 
 /// What the two threads share.
 pub struct Desk(Mutex<Papers>);
@@ -32,8 +35,16 @@ pub struct Papers {
 /// Times are nanoseconds since 1970.
 pub enum Watch {
     NotYet,
-    On,
-    Off { since: i64, cause: String },
+    /// The tracer vouches for the time up to then. It may have hung since.
+    On {
+        until: i64,
+    },
+    /// From `due` on, the log must tell of it without waiting for its end.
+    Off {
+        since: i64,
+        cause: String,
+        due: Option<i64>,
+    },
 }
 
 impl Desk {
@@ -56,14 +67,25 @@ pub fn shown_time(nanos: i64) -> String {
 
 /// Until told to stop, or until the guest has ended.
 pub fn watch(mut tracer: Tracer, desk: &Desk, classified: &[String], stop: &AtomicBool) -> Result<Counters> {
-    while !stop.load(Ordering::Relaxed) {
-        let Some(event) = tracer.next(PATIENCE, &|object| desk.papers().managed.may_matter(object))? else {
-            continue;
-        };
+    loop {
+        // One more round shows whether the guardian has freed the guest meanwhile.
+        let is_last = stop.load(Ordering::Relaxed);
+        let patience = if is_last { Duration::ZERO } else { PATIENCE };
+        let (asked, event) =
+            (now(), tracer.next(patience, &|object| desk.papers().managed.may_matter(object))?);
         let mut papers = desk.papers();
-        let goes_on = papers.take(event, &mut tracer, classified);
+        let goes_on = event.is_none_or(|event| papers.take(event, &mut tracer, classified));
         papers.collect();
-        if !goes_on {
+        if let (Watch::On { until }, Some(confirmed)) = (&mut papers.watch, tracer.watched_until()) {
+            *until = confirmed;
+            if is_last {
+                papers.watch = Watch::Off { since: asked, cause: NOT_ATTACHED.into(), due: None };
+            }
+        }
+        if is_last && goes_on {
+            papers.give_up();
+        }
+        if is_last || !goes_on {
             break;
         }
     }
@@ -79,11 +101,11 @@ impl Papers {
         let was_abandoned = managed.set().is_abandoned;
         match event {
             Event::Began(call) => {
-                managed.search(&call, &mut |path| tracer.look_up(path).ok().flatten());
+                managed.search(&call, &|path| tracer.used_at(path).unwrap_or_default());
                 managed.began(call, &mut |call| tracer.add_paths(call));
             }
             Event::Call(call) => {
-                managed.search(&call, &mut |path| tracer.look_up(path).ok().flatten());
+                managed.search(&call, &|path| tracer.used_at(path).unwrap_or_default());
                 managed.call(call, &mut |call| tracer.add_paths(call));
             }
             // The sealing thread tells of it, as a gap.
@@ -102,29 +124,29 @@ impl Papers {
         true
     }
 
-    fn heed(&mut self, notice: &Notice, tracer: &mut Tracer, classified: &[String]) {
+    fn heed(&mut self, notice: &Notice, tracer: &Tracer, classified: &[String]) {
         match *notice {
             Notice::Watching { at, ref release, boot, cpus } => {
                 self.managed.attached(at, boot, release, cpus as u32);
                 self.begin(at, tracer, classified);
             }
-            Notice::Unwatched { since, ref cause } => self.stop_watching(since, cause.to_string()),
+            Notice::Unwatched { ref cause, .. } => self.stop_watching(cause),
             Notice::Ended { at } => {
                 self.managed.ended(at);
-                self.stop_watching(at, "the guest was switched off".into());
+                self.stop_watching("the guest was switched off");
             }
             _ => {}
         }
     }
 
-    fn begin(&mut self, at: i64, tracer: &mut Tracer, classified: &[String]) {
-        if let Watch::Off { since, cause } = std::mem::replace(&mut self.watch, Watch::On) {
+    fn begin(&mut self, at: i64, tracer: &Tracer, classified: &[String]) {
+        if let Watch::Off { since, cause, .. } = std::mem::replace(&mut self.watch, Watch::On { until: at }) {
             let detail = format!(
                 "the guest was not watched from {} to {}: {cause}",
                 shown_time(since),
                 shown_time(at)
             );
-            self.gaps.push(Gap { cause: GapCause::GUEST_UNWATCHED, lost: None, detail });
+            self.add_gap(GapCause::GUEST_UNWATCHED, None, &detail);
         }
         let mut paths = self.managed.registered();
         for path in classified.iter().map(|path| path.as_bytes().to_vec()) {
@@ -155,9 +177,25 @@ impl Papers {
         }
     }
 
-    pub fn stop_watching(&mut self, since: i64, cause: String) {
-        if matches!(self.watch, Watch::On) {
-            self.watch = Watch::Off { since, cause };
+    fn stop_watching(&mut self, cause: impl ToString) {
+        if let Watch::On { until: since } = self.watch {
+            self.watch = Watch::Off { since, cause: cause.to_string(), due: Some(since + LONGEST_UNTOLD) };
+        }
+    }
+
+    /// The run ends while the guest goes on, and no later run may come.
+    pub fn give_up(&mut self) {
+        self.stop_watching("the tracer failed");
+        self.tell_of_open_gap(i64::MAX);
+    }
+
+    /// A guest can come back with a kernel that cannot be found. Its log must not go on as if all were well.
+    pub fn tell_of_open_gap(&mut self, now: i64) {
+        if let Watch::Off { since, cause, due } = &mut self.watch
+            && due.take_if(|due| *due <= now).is_some()
+        {
+            let detail = format!("the guest has not been watched since {}: {cause}", shown_time(*since));
+            self.add_gap(GapCause::GUEST_UNWATCHED, None, &detail);
         }
     }
 
@@ -175,8 +213,13 @@ impl Papers {
     fn lose(&mut self, cause: GapCause, lost: Option<u64>, detail: String) {
         match self.gaps.iter_mut().find(|gap| gap.cause == cause) {
             Some(gap) => gap.lost = gap.lost.zip(lost).map(|(earlier, lost)| earlier + lost),
-            None => self.gaps.push(Gap { cause, lost, detail: detail.trim_end_matches('.').into() }),
+            None => self.add_gap(cause, lost, &detail),
         }
+    }
+
+    fn add_gap(&mut self, cause: GapCause, lost: Option<u64>, detail: &str) {
+        self.managed.count_gap();
+        self.gaps.push(Gap { cause, lost, detail: detail.trim_end_matches('.').into() });
     }
 }
 

@@ -12,7 +12,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use descriptors::Bound;
 pub use lifetimes::Offsets;
 use names::Name;
-pub use reading::{Memo, Reading};
+pub use reading::{Memo, Reading, is_regular};
 pub use request::Request;
 use sealtrace_events::probe::{Object, SystemCall};
 use sealtrace_probe::shared::{Kind, incomplete};

@@ -17,7 +17,7 @@ pub struct Memo {
     /// How many paths of objects have been built.
     pub paths: u64,
     /// The objects in the latest call that have no path yet.
-    pub(super) unnamed: Vec<(Place, Arc<Object>)>,
+    pub unnamed: Vec<(Place, Arc<Object>)>,
     callers: HashMap<TaskRef, Caller>,
 }
 

@@ -11,9 +11,8 @@ use rustix::io::{Errno, retry_on_intr};
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use rustix::net::{self, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendFlags, Shutdown};
 
-use super::{HOLD_MILLIS, MONITOR_PATH, PATIENCE, QEMU_PID, release, word};
+use super::{HOLD_MILLIS, MONITOR_PATH, QEMU_PID, release, word};
 use crate::error::{Result, TraceError};
-use crate::qemu::Qemu;
 
 /// The guardian's whole life. The program should ignore the signals that end its tracer.
 pub fn guard() -> Result<()> {
@@ -30,10 +29,7 @@ pub fn guard() -> Result<()> {
     for socket in sockets {
         let _ = net::shutdown(socket, Shutdown::Both);
     }
-    match Qemu::find_again(pid, Path::new(&monitor_path), PATIENCE)? {
-        Some(qemu) => release(qemu, pause_is_ours).map(drop),
-        None => Ok(()),
-    }
+    release(pid, Path::new(&monitor_path), pause_is_ours)
 }
 
 fn take_post(tracer: BorrowedFd<'_>, hold_limit: Duration) -> io::Result<Vec<OwnedFd>> {

@@ -20,14 +20,14 @@ use std::time::{Duration, Instant};
 pub use duty::guard;
 pub use release::{Freed, free, release};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, send, sendmsg};
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::error::{Result, TraceError};
 
 const QEMU_PID: &str = "SEALTRACE_GUARDIAN_PID";
 const MONITOR_PATH: &str = "SEALTRACE_GUARDIAN_QMP";
 const HOLD_MILLIS: &str = "SEALTRACE_GUARDIAN_MILLIS";
-/// For starting, and for freeing the guest.
-const PATIENCE: Duration = Duration::from_secs(30);
+const START_PATIENCE: Duration = Duration::from_secs(30);
 const BETWEEN_BEATS: Duration = Duration::from_millis(100);
 
 /// The tracer's messages are one byte each, and each says all that there is to know.
@@ -65,7 +65,7 @@ impl Guardian {
 
     fn spawn(orders: &Orders, sockets: [BorrowedFd<'_>; 2]) -> io::Result<Self> {
         let (line, theirs) = UnixStream::pair()?;
-        line.set_read_timeout(Some(PATIENCE))?;
+        line.set_read_timeout(Some(START_PATIENCE))?;
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
         let mut rights = SendAncillaryBuffer::new(&mut space);
         rights.push(SendAncillaryMessage::ScmRights(&sockets));
@@ -105,9 +105,9 @@ impl Guardian {
     /// Has it free the guest, unless it has done so already. False if it could not.
     pub fn dismiss(&mut self) -> bool {
         let _ = self.line.shutdown(Shutdown::Write);
-        let ending = self.line.read_to_end(&mut Vec::new());
-        if ending.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
-            self.kill();
+        if matches!(self.child.try_wait(), Ok(None)) {
+            // Someone may have stopped it.
+            let _ = kill_process(Pid::from_child(&self.child), Signal::CONT);
         }
         self.child.wait().is_ok_and(|status| status.success())
     }

@@ -116,6 +116,7 @@ fn witnessed(view: &View<'_>, cpu: &Registers, witness: Witness) -> Result<Witne
                 *file = Some(FileRef(cpu.arguments[position]));
             }
         }
+        Witness::Path => witnessed.names[0] = Some(view.place_at(cpu.arguments[0])?),
         Witness::Names(count) => {
             for (name, pair) in witnessed.names.iter_mut().zip(cpu.arguments.chunks(2)).take(count) {
                 *name = Some(Place { dentry: pair[1], ..view.place_at(pair[0])? });

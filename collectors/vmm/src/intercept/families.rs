@@ -18,6 +18,8 @@ pub enum Witness {
     Files(&'static [usize]),
     /// A folder's `struct path`, and then a `dentry`, for each of the call's names.
     Names(usize),
+    /// A `struct path` for the call's only name.
+    Path,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +53,7 @@ const fn transfer(names: &'static [&'static str], function: &'static str, files:
     family(names, Way::Body(function, Until::Long), Witness::Files(files))
 }
 
-pub static FAMILIES: [Family; 23] = [
+pub static FAMILIES: [Family; 24] = [
     transfer(&["read", "pread64", "ia32_pread64"], "vfs_read", &[0]),
     transfer(&["write", "pwrite64", "ia32_pwrite64"], "vfs_write", &[0]),
     transfer(&["readv", "preadv", "preadv64"], "vfs_readv", &[0]),
@@ -76,6 +78,11 @@ pub static FAMILIES: [Family; 23] = [
     ),
     family(&["unlink", "unlinkat"], Way::Checks(&["security_path_unlink"]), Witness::Names(1)),
     family(&["rename", "renameat", "renameat2"], Way::Checks(&["security_path_rename"]), Witness::Names(2)),
+    family(
+        &["truncate", "truncate64", "ia32_truncate64"],
+        Way::Checks(&["security_path_truncate"]),
+        Witness::Path,
+    ),
     family(&["ioctl"], Way::Checks(&["vfs_clone_file_range"]), Witness::Files(&[2, 0])),
     // Each of these has two ways to its body, and a compiler may inline just one.
     family(&["preadv2", "preadv64v2", "pwritev2", "pwritev64v2"], Way::Handlers, Witness::None),
@@ -85,7 +92,7 @@ pub static FAMILIES: [Family; 23] = [
 #[rustfmt::skip]
 const OTHERS: &[&str] = &[
     "mmap", "mmap2", "mmap_pgoff", "ia32_mmap", "vmsplice", "memfd_create", "link", "linkat",
-    "truncate", "truncate64", "ia32_truncate64", "ftruncate", "ftruncate64", "ia32_ftruncate64",
+    "ftruncate", "ftruncate64", "ia32_ftruncate64",
     "socketcall", "socketpair", "bind", "ptrace", "process_vm_readv", "process_vm_writev", "io_uring_setup",
 ];
 

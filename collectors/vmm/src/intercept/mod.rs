@@ -76,6 +76,10 @@ impl Interceptor {
         cpu: &Registers,
         is_managed: &dyn Fn(&Object) -> bool,
     ) -> Result<Option<Event>> {
+        // A process that jumps to a breakpoint meets it before it faults, with registers of its own choosing.
+        if !cpu.is_in_kernel() {
+            return Ok(None);
+        }
         let site = self.sites.fixed.get(&cpu.ip).copied();
         if site.is_none() && !self.pending.places().any(|place| place == cpu.ip) {
             return Ok(None);

@@ -75,6 +75,21 @@ impl View<'_> {
         Ok(Path { text: path.relative(), is_cut: true })
     }
 
+    /// From a folder down to an entry of the same filesystem, whatever is mounted where. `None` if it is not there.
+    pub fn path_below(&self, folder: u64, mut dentry: u64) -> Result<Option<Vec<u8>>> {
+        let mut path = Backwards::default();
+        loop {
+            let parent = self.word(dentry, self.layout.entry_parent)?;
+            if parent == dentry || !path.prepend(&self.name(dentry)?) {
+                return Ok(None);
+            }
+            if parent == folder {
+                return Ok(Some(path.absolute()));
+            }
+            dentry = parent;
+        }
+    }
+
     pub(super) fn name(&self, dentry: u64) -> Result<Vec<u8>> {
         // FUSE allows longer names than the others do.
         match self.int(dentry, self.layout.entry_length)? as usize {

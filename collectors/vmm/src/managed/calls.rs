@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use sealtrace_events::NameType;
 use sealtrace_events::probe::{Detail, Entry, Object, SocketRole, SystemCall, Task};
 use sealtrace_events::text::lossless;
 use sealtrace_events::vocabulary::syscall_name;
 
-use super::holder::{Inode, S_IFMT, S_IFREG};
+use super::holder::Inode;
 use super::spreading::Changes;
 use super::{AddPaths, Managed};
+use crate::calls::is_regular;
 
 const MAP_SHARED: u64 = 1;
 const MOST_LATE_WRITES: usize = 16;
@@ -48,9 +50,9 @@ impl Managed {
         let is_to_file = |write: &&SystemCall| objects(write).any(|object| is_regular(object));
         let mut writes: Vec<_> = self.unfinished.all().filter(is_to_file).collect();
         if !writes.is_empty() {
-            let mappings = self.memory.builder.mappings();
+            let mapped: HashSet<_> = self.memory.builder.mappings().iter().map(|it| it.file).collect();
             let files = |write| objects(write).filter_map(|object| self.memory.builder.file_at(object));
-            writes.retain(|write| files(write).any(|file| mappings.iter().any(|it| it.file == file.version)));
+            writes.retain(|write| files(write).any(|file| mapped.contains(&file.version)));
         }
         writes.into_iter().cloned().collect()
     }
@@ -196,10 +198,6 @@ fn names(call: &SystemCall) -> impl Iterator<Item = (&[u8], NameType, &Arc<Objec
         Detail::Path { name, role, object: Some(object) } => Some((name.as_slice(), *role, object)),
         _ => None,
     })
-}
-
-pub fn is_regular(object: &Object) -> bool {
-    object.mode & S_IFMT == S_IFREG
 }
 
 fn socket_role(call: &SystemCall) -> Option<SocketRole> {

@@ -28,6 +28,7 @@ use sealtrace_graph::{Builder, Facts, NodeId, Recent};
 use serde::{Deserialize, Serialize};
 pub use set::Set;
 
+use crate::calls::is_regular;
 use channels::Channels;
 use unfinished::Unfinished;
 
@@ -48,6 +49,9 @@ pub enum Logging {
 
 /// Builds the paths of the call at which the guest stands.
 pub type AddPaths<'a> = &'a mut dyn FnMut(&mut SystemCall);
+
+/// Which of that call's files lie at a path or below it, each with its own path there.
+pub type UsedAt<'a> = &'a dyn Fn(&[u8]) -> Vec<(Vec<u8>, Object)>;
 
 pub struct Managed {
     set: Set,
@@ -132,24 +136,29 @@ impl Managed {
         }
     }
 
-    /// Looks again for the registered files that were not found. One that this call uses is in the guest's
+    /// Looks again at the registered folders, and for the files that were not found. One that this call uses is in the guest's
     /// caches by now, and so is any symbolic link by which it was opened.
-    pub fn search(&mut self, call: &SystemCall, look_up: &mut dyn FnMut(&[u8]) -> Option<Object>) {
-        let files = || call.descriptors.iter().map(|(_, object)| object).filter(|it| calls::is_regular(it));
+    pub fn search(&mut self, call: &SystemCall, used_at: UsedAt<'_>) {
+        let files = || call.descriptors.iter().map(|(_, object)| object).filter(|it| is_regular(it));
         let takes_name = call.details.iter().any(|detail| matches!(detail, Detail::Path { .. }));
         let is_new = |object: &Arc<Object>| self.compared.get(&(call.task.pid, Inode::of(object))).is_none();
         if self.set.is_abandoned || takes_name || !files().any(is_new) {
             return;
         }
         let missing = self.set.registered.iter().filter(|path| !self.found.contains(*path));
-        for path in missing.map(|path| original_bytes(path)).collect::<Vec<_>>() {
-            if let Some(found) =
-                look_up(&path).filter(|found| files().any(|it| Inode::of(it) == Inode::of(found)))
-            {
+        for (path, file) in missing.flat_map(|path| used_at(&original_bytes(path))).collect::<Vec<_>>() {
+            // A deleted file's descriptor still leads to the folder.
+            let is_deleted = self.memory.builder.file_at(&file).is_some_and(|file| file.is_deleted);
+            if !is_deleted || self.set.is_registered(&lossless(&path)) {
                 self.time = call.exited;
-                self.meet(&found, &path);
+                self.meet(&file, &path);
             }
         }
+    }
+
+    /// Some calls were missed.
+    pub fn count_gap(&mut self) {
+        self.set.gaps += 1;
     }
 
     /// Takes the processes that are running. If they are all, any other has ended.

@@ -14,6 +14,8 @@ pub struct Set {
     holders: Vec<Holder>,
     /// How many were dropped from the `ever` view for want of room.
     pub forgotten: u64,
+    /// How often calls were missed. The log has a gap for each.
+    pub gaps: u64,
     /// The set outgrew its bounds, and has not been kept up since. Every call is sealed instead.
     pub is_abandoned: bool,
     #[serde(skip)]

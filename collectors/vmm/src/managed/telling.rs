@@ -6,10 +6,11 @@ use sealtrace_events::probe::{Detail, Entry, Fact, Note, Object, SystemCall, Tas
 use sealtrace_events::text::{lossless, original_bytes};
 use sealtrace_graph::{Action, NodeId};
 
-use super::calls::{child_of, is_regular, objects};
+use super::calls::{child_of, objects};
 use super::holder::{Inode, S_IFMT};
 use super::spreading::Changes;
 use super::{Logging, Managed};
+use crate::calls::is_regular;
 
 /// With paths of the greatest length, escaped, this is still within a record.
 const ITEMS_IN_A_NOTE: usize = 50;

@@ -7,7 +7,7 @@ use sealtrace_events::probe::{Object, SystemCall};
 use super::calls::name_of;
 use super::holder::Inode;
 
-const MOST_UNFINISHED: usize = 4096;
+pub const MOST_UNFINISHED: usize = 4096;
 const AF_UNIX: u16 = 1;
 
 /// By thread.
@@ -38,12 +38,12 @@ impl Unfinished {
     /// Those that may have fed this call, directly or through each other; the furthest first.
     pub fn feeding(&self, call: &SystemCall) -> Vec<SystemCall> {
         let (mut chain, mut next) = (vec![call], 0);
+        // Each is taken once: a user can have thousands of threads wait on one pipe.
+        let mut others: Vec<_> = self.all().collect();
         while let Some(&reader) = chain.get(next) {
             next += 1;
-            for write in self.all().filter(|write| reads(reader) && shares_object(write, reader)) {
-                if !chain.iter().any(|known| std::ptr::eq(*known, write)) {
-                    chain.push(write);
-                }
+            if reads(reader) {
+                chain.extend(others.extract_if(.., |write| shares_object(write, reader)));
             }
         }
         chain[1..].iter().rev().map(|&write| write.clone()).collect()

@@ -85,6 +85,10 @@ impl Qemu {
     fn behind(monitor_path: &Path, mut monitor: Monitor) -> Result<Self> {
         let pid = owner(&monitor)?;
         let line = command_line(pid)?;
+        // Connecting to the gdbstub would stop the guest, and its registers would mean nothing here.
+        if monitor.execute("query-target", json!({}))?["arch"] != "x86_64" {
+            return Err(TraceError::setup("Only x86-64 guests can be traced; use qemu-system-x86_64."));
+        }
         let deadline = Instant::now() + HANG_UP_PATIENCE;
         loop {
             let devices = monitor.execute("query-chardev", json!({}))?;

@@ -81,6 +81,12 @@ impl Monitor {
         })
     }
 
+    /// Saving a guest to a file is a migration too. QEMU tells of neither unless its admin has asked it to.
+    pub fn is_migrating(&mut self) -> io::Result<bool> {
+        let answer = self.execute("query-migrate", json!({}))?;
+        Ok(!matches!(answer["status"].as_str(), None | Some("none" | "completed" | "failed" | "cancelled")))
+    }
+
     /// Each stop makes two events, which QEMU keeps without limit until they are read.
     pub fn news(&mut self) -> io::Result<News> {
         let now = Instant::now();

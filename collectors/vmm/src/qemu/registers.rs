@@ -45,9 +45,13 @@ impl Registers {
         Paging { cr3: self.cr3, cr4: self.cr4 }
     }
 
+    pub fn is_in_kernel(&self) -> bool {
+        self.code_segment & 3 == 0
+    }
+
     /// With page-table isolation, the tables that are used in user mode lack the kernel's code.
     pub fn sees_kernel(&self) -> bool {
         const USER_TABLES: u64 = 1 << 12;
-        self.code_segment & 3 == 0 && self.cr3 & USER_TABLES == 0
+        self.is_in_kernel() && self.cr3 & USER_TABLES == 0
     }
 }

@@ -66,9 +66,7 @@ impl Stub {
         self.send("qXfer:features:read:target.xml:0,400")?;
         // Some versions first report the stop that connecting caused.
         while !matches!(self.expect()?, Received::Taken) {}
-        if !self.answer()?.contains("i386:x86-64") {
-            return Err(TraceError::setup("Only x86-64 guests can be traced; use qemu-system-x86_64."));
-        }
+        self.answer()?;
         self.threads = self.list_threads()?;
         Ok(())
     }

@@ -62,8 +62,7 @@ impl Link {
         if guardian.dismiss() {
             return Ok(());
         }
-        let qemu = Qemu::find_again(orders.qemu_pid, &orders.monitor_path, PATIENCE)?;
-        qemu.map_or(Ok(()), |qemu| release(qemu, is_pausing).map(drop))
+        release(orders.qemu_pid, &orders.monitor_path, is_pausing)
     }
 
     pub fn find_again(orders: &Orders) -> Result<Option<Self>> {
@@ -154,7 +153,7 @@ impl Link {
     }
 
     /// A breakpoint that is passed over here is met again on resuming.
-    fn settle(&mut self) -> Result<()> {
+    pub fn settle(&mut self) -> Result<()> {
         let mut status = self.monitor.status()?;
         while self.stub.wait(Duration::ZERO)?.is_some() {
             status = self.monitor.status()?;

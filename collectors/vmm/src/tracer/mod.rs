@@ -1,5 +1,6 @@
 //! Follows one guest through its stops, pauses and reboots.
 
+mod inspection;
 mod link;
 mod model;
 mod watch;
@@ -9,14 +10,13 @@ use std::time::{Duration, Instant};
 
 use link::{Link, Run};
 pub use model::{Cause, Counters, Event, Notice, Options};
-use sealtrace_events::probe::{Object, SystemCall};
+use sealtrace_events::probe::Object;
 use watch::Watch;
 
 use crate::calls::{Memo, now};
 use crate::error::{Result, TraceError};
 use crate::guardian::Orders;
 use crate::intercept::Method;
-use crate::kernel::{Kernel, Lookup, Snapshots};
 use crate::memory::Error::NotBooted;
 use crate::qemu::Qemu;
 
@@ -37,6 +37,7 @@ pub struct Tracer {
     counters: Counters,
     /// When to look for a kernel, or to confirm the one that is watched.
     due: Instant,
+    migration_due: Instant,
     is_paused: bool,
     failed_searches: u32,
 }
@@ -58,6 +59,7 @@ impl Tracer {
             memo,
             counters,
             due: Instant::now(),
+            migration_due: Instant::now(),
             is_paused: false,
             failed_searches: 0,
         };
@@ -97,6 +99,7 @@ impl Tracer {
     }
 
     fn advance(&mut self, patience: Duration, is_managed: &dyn Fn(&Object) -> bool) -> Result<()> {
+        self.give_way_to_migration()?;
         if Instant::now() >= self.due {
             self.look_after()?;
         }
@@ -122,6 +125,21 @@ impl Tracer {
         Ok(())
     }
 
+    /// The copy would keep KVM's breakpoints, and to resume the original at the end would run the guest twice.
+    fn give_way_to_migration(&mut self) -> Result<()> {
+        let is_due = Instant::now() >= self.migration_due.min(self.due);
+        let Some(link) = self.link.as_mut().filter(|_| is_due) else { return Ok(()) };
+        self.migration_due = Instant::now() + SLICE;
+        if !link.monitor.is_migrating()? {
+            return Ok(());
+        }
+        if self.watch.is_some() {
+            link.hold()?;
+            link.reach_kernel()?;
+        }
+        self.unwatch(Cause::Migration)
+    }
+
     /// Looks for a kernel, or makes sure that the one that is watched still runs.
     fn look_after(&mut self) -> Result<()> {
         let Some(link) = &mut self.link else { return Ok(()) };
@@ -132,7 +150,11 @@ impl Tracer {
                     return Err(NotBooted.into());
                 }
             }
-            Some(_) => {}
+            Some(watch) => {
+                let at = now();
+                link.settle()?;
+                watch.confirmed = at;
+            }
             None => {
                 let (watch, notices) = Watch::start(link, self.method, &mut self.memo)?;
                 self.counters.most_breakpoints =
@@ -197,29 +219,9 @@ impl Tracer {
         self.events.push_back(Event::Notice(notice));
     }
 
-    /// Gives the regular files in the latest event their paths.
-    pub fn add_paths(&mut self, call: &mut SystemCall) {
-        if let Some(watch) = &self.watch {
-            watch.interceptor.add_paths(&watch.kernel, &mut self.memo, call);
-        }
-    }
-
-    fn kernel(&self) -> Result<&Kernel> {
-        Ok(&self.watch.as_ref().ok_or(NotBooted)?.kernel)
-    }
-
-    pub fn snapshots(&mut self) -> Result<Snapshots> {
-        Ok(self.kernel()?.view().snapshots(now())?)
-    }
-
-    /// From the root of pid 1. A file that nobody has used lately is not in the guest's memory.
-    pub fn look_up(&mut self, path: &[u8]) -> Result<Option<Object>> {
-        let view = self.kernel()?.view();
-        let init = view.init_task()?;
-        Ok(match view.look_up(init, view.root(init)?, path, true)? {
-            Lookup::Found(place) => view.object_with_path(init, place)?,
-            Lookup::Missing | Lookup::Unknown => None,
-        })
+    /// Up to when no call was missed. `None` while nothing is watched.
+    pub fn watched_until(&self) -> Option<i64> {
+        self.watch.as_ref().map(|watch| watch.confirmed)
     }
 
     pub fn counters(&self) -> Counters {

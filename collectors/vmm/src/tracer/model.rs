@@ -66,6 +66,7 @@ pub enum Cause {
     Shutdown,
     Hung,
     Disturbed,
+    Migration,
 }
 
 impl fmt::Display for Cause {
@@ -75,6 +76,7 @@ impl fmt::Display for Cause {
             Self::Shutdown => "the guest shut down",
             Self::Hung => "the tracer did not answer, so its guardian freed the guest",
             Self::Disturbed => "the guest was resumed or changed behind the tracer's back",
+            Self::Migration => "the guest was being migrated or saved",
         })
     }
 }

@@ -17,7 +17,8 @@ pub struct Watch {
     pub kernel: Kernel,
     pub interceptor: Interceptor,
     breakpoints: Breakpoints,
-    /// When the kernel was last known to be running, with the breakpoints in.
+    /// When the kernel was last known to be running, with the breakpoints in. It is read off the clock before
+    /// QEMU is asked, since the tracer may hang just after the answer.
     pub confirmed: i64,
 }
 
@@ -40,9 +41,10 @@ impl Watch {
         }
         let beat = &mut || _ = link.guardian.beat(link.is_pausing);
         let faults = watch.interceptor.adopt_sleepers(&watch.kernel, memo, beat);
+        let at = now();
         link.stub.choose_cpu_in_kernel(false)?;
         watch.breakpoints.make(&mut link.stub, watch.interceptor.wanted())?;
-        let (at, release, boot) = (now(), watch.kernel.release().into(), watch.kernel.boot());
+        let (release, boot) = (watch.kernel.release().into(), watch.kernel.boot());
         watch.confirmed = at;
         let watching = Notice::Watching { at, release, boot, cpus: link.stub.cpus() };
         Ok((watch, [watching].into_iter().chain(faults.iter().map(unreadable)).collect()))
@@ -50,12 +52,13 @@ impl Watch {
 
     /// Whether the stopped guest still runs this kernel. QEMU knows nothing of a kexec.
     pub fn confirm(&mut self, link: &mut Link) -> Result<bool> {
+        let at = now();
         if !link.stub.has_same_cpus()? {
             return Err(TraceError::Disturbed);
         }
         for cpu in 0..link.stub.cpus() {
             if self.kernel.is_running(link.stub.registers(cpu)?.paging()) {
-                self.confirmed = now();
+                self.confirmed = at;
                 return Ok(true);
             }
         }
@@ -70,7 +73,7 @@ impl Watch {
         (memo, counters): (&mut Memo, &mut Counters),
         is_managed: &dyn Fn(&Object) -> bool,
     ) -> Result<Option<Event>> {
-        let registers = link.stub.registers(cpu)?;
+        let (at, registers) = (now(), link.stub.registers(cpu)?);
         counters.stops += 1;
         let event = match self.interceptor.hit(&self.kernel, memo, &registers, is_managed) {
             Ok(event) => event,
@@ -89,7 +92,7 @@ impl Watch {
             }
         }
         counters.calls += u64::from(matches!(event, Some(Event::Call(_))));
-        self.confirmed = now();
+        self.confirmed = at;
         Ok(event)
     }
 }

@@ -6,6 +6,7 @@ use super::guest::{Guest, file, pipe};
 use super::server::Views;
 use crate::managed::Logging;
 use crate::managed::bounds::{MOST_CLASSIFIED, MOST_HOLDERS};
+use crate::managed::unfinished::{MOST_UNFINISHED, Unfinished};
 
 fn guest(logging: Logging, is_cached: bool) -> Guest {
     Guest::new(&["/secret", "/bin/cp", "/plain"], &["/secret"], logging, is_cached)
@@ -118,6 +119,25 @@ fn each_file_in_a_registered_folder_is_followed_apart() {
     let views = guest.agreed_views(&["/hr/a", "/hr/b"], "");
     assert_eq!(views[1].current, ["file /hr/b", "file /tmp/b"]);
     assert_eq!(guest.tracers[0].managed.set().ever().len(), 6);
+}
+
+#[test]
+fn a_file_whose_path_was_cut_does_not_pass_for_an_eventfd() {
+    let mut guest = guest(Logging::Changes, true);
+    copy(&mut guest, "/secret", "[deep/copy");
+    copy(&mut guest, "[deep/copy", "/second");
+    assert!(views(&guest).current.contains(&"file /second".into()));
+}
+
+#[test]
+fn each_of_thousands_of_writes_that_wait_on_one_pipe_feeds_its_reader_once() {
+    let (mut guest, mut unfinished) = (guest(Logging::Changes, true), Unfinished::default());
+    let mut write = guest.make(1, "splice", [0, 0, 1, 0], 9, &[&guest.at("/plain"), &pipe(5)]);
+    for tid in 0..MOST_UNFINISHED as u32 {
+        std::sync::Arc::make_mut(&mut write.task).tid = tid;
+        assert!(unfinished.begin(write.clone()).is_none());
+    }
+    assert_eq!(unfinished.feeding(&guest.make(1, "read", [0; 4], 9, &[&pipe(5)])).len(), MOST_UNFINISHED);
 }
 
 /// Gives the first tracer alone one call, made anew for each number.
