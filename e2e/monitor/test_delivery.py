@@ -2,6 +2,7 @@
 
 import pytest
 
+from e2e.monitor.acts import installed
 from e2e.monitor.watching import MONITOR, Broker, Job, User, lines
 from e2e.monitor.witnessing import (
     MANY,
@@ -142,6 +143,21 @@ def test_setuid_works_under_a_synchronous_monitor(alice: User) -> None:
     assert outcome.out == "TracerPid:\t0\n"
 
 
+@pytest.mark.parametrize("making", ["chmod u+s", "setcap cap_dac_read_search+p"])
+def test_a_program_with_rights_of_its_own_is_seen_but_never_held(
+    broker: Broker, alice: User, root: User, making: str
+) -> None:
+    broker.start("version = 1\nhold_seconds = 3600")
+    root.run(f"cp {installed(root.guest, 'steps')} steps; {making} steps")
+    alice.run("touch key")
+    gate = "until test -e go; do sleep 0.1; done"
+    work = alice.start(f"sh -c '{gate}; exec {root.home}/steps lower read key read key'")
+    monitor = frozen_monitor(alice, work, "--synchronous --buffer 1")
+    alice.run(f"until_true ended {work.pid}")
+    thaw(monitor)
+    assert len(monitor.stop()) == 2
+
+
 @pytest.mark.parametrize("victim", ["monitor", "broker"])
 @pytest.mark.parametrize(
     ("arguments", "options"),
@@ -168,6 +184,18 @@ def test_the_guardian_continues_what_a_dead_broker_never_heard_of(
     await_state(alice, "T")
     broker.stop("KILL")
     assert noticed(alice)["opens"] == 200
+
+
+def test_a_broker_whose_guardian_dies_releases_everything_and_ends(
+    broker: Broker, alice: User
+) -> None:
+    monitor = frozen_monitor(alice, start_witness(alice, "200 traced"), "--synchronous")
+    broker.guest.wait_for("sealtrace-agent broker --status | grep holding")
+    broker.guest.run(f"kill -KILL $(pgrep -P {broker.pid})")
+    alice.run(f"until_true ended {broker.pid}")
+    assert "guardian has ended" in broker.guest.get("/run/broker.log").decode()
+    assert noticed(alice)["opens"] == 200
+    thaw(monitor)
 
 
 def test_a_suspended_monitor_loses_its_holds_and_is_told(broker: Broker, alice: User) -> None:

@@ -122,3 +122,11 @@ def test_too_many_files_to_follow_is_said(alice: User) -> None:
     alice.run("mkdir box/many; cd box/many; touch {1..1901}")
     outcome = alice.monitor(f"{OPENS} -- sh -c 'mv box/many/* out'")
     assert outcome.err.count("many files have left") == 1
+
+
+def test_32_bit_calls_are_seen_with_their_data(alice: User) -> None:
+    alice.run("printf secret >box/key")
+    script = f"{installed(alice.guest, 'steps')} read-32 box/key"
+    seen = alice.watch("--file box --on read --fields path,data", script)
+    assert acts(alice, seen) == ["open box/key", "read box/key"]
+    assert seen[1]["data"] == "secret"

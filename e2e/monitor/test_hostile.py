@@ -3,7 +3,7 @@
 import pytest
 
 from e2e.monitor.watching import HELPERS, SOCKET, Broker, User
-from e2e.monitor.witnessing import assert_broker_serves, install
+from e2e.monitor.witnessing import assert_broker_serves, hang_a_thread, hanging_file, install
 
 
 def await_no_leak(broker: Broker) -> None:
@@ -28,21 +28,11 @@ def test_a_rude_client_harms_nobody_else(broker: Broker, alice: User, bob: User,
 def test_descriptors_on_a_hanging_file_system_stall_only_their_sender(
     broker: Broker, alice: User, bob: User, root: User
 ) -> None:
-    install(broker.guest, "rude")
-    root.run("""
-        grep -qw fuse /proc/filesystems || insmod /lib/modules/*/kernel/fs/fuse/fuse.ko*
-        mkdir -p /mnt; touch /mnt/hanging
-    """)
-    server = root.start("rude /mnt/hanging hang", ready="done")
-    try:
+    with hanging_file(root) as server:
         assert len(alice.watch("--file /mnt/hanging --on open", ": </mnt/hanging")) == 1
         assert "hangs" not in server.errors()
-        alice.start(f"rude {SOCKET} descriptors /mnt/hanging", ready="done")
-        root.run(f"until_true grep -q hangs {server.files}.err")
+        hang_a_thread(alice, server)
         assert_broker_serves(bob)
-    finally:
-        server.stop("KILL")
-        root.run("umount -l /mnt/hanging")
     await_no_leak(broker)
 
 

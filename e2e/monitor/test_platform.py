@@ -15,6 +15,7 @@ from backend.tests.fleet.agents import wait_until
 from e2e.fleet.deployment import Deployment
 from e2e.guest import HOST
 from e2e.monitor.watching import HELPERS, SOCKET, Broker, User
+from e2e.monitor.witnessing import broker_status, hang_a_thread, hanging_file
 
 POLL_SECONDS = 0.3
 
@@ -34,6 +35,11 @@ def stop_agent(site: Deployment) -> None:
         pid=$(cat /run/agent.pid)
         if kill $pid; then until_true ended $pid; fi
     """)
+
+
+def kill_broker(site: Deployment) -> None:
+    pid = broker_status(site.guest)["pid"]
+    site.guest.run(f"{HELPERS}kill -KILL {pid}; until_true ended {pid}")
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +132,24 @@ def test_it_works_beside_other_sources(site: Deployment, alice: User) -> None:
     assert_intact(site)
 
 
+def test_a_hanging_client_stalls_neither_sealing_nor_the_next_broker(
+    site: Deployment, alice: User, bob: User, root: User
+) -> None:
+    bob.write("file", "")
+    with hanging_file(root) as server:
+        hang_a_thread(alice, server)
+        before = bob.start_monitor("--name before-hang --seal --file file --on open")
+        bob.run("cat file")
+        wait_until(lambda: listed(site, "before-hang", "running")["sealed_hits"] == 1)
+        kill_broker(site)
+        bob.run(f"until_true ended {before.pid}")
+        assert "the broker has stopped" in before.errors()
+        wait_until(lambda: not bob.monitor("--file file -- true", check=False).code)
+        bob.watch("--name after-hang --seal --file file --on open", "cat file")
+        assert listed(site, "after-hang")["sealed_hits"] == 1
+    assert_intact(site)
+
+
 def test_a_broker_that_is_killed_makes_a_gap_only_for_roots_monitor(
     site: Deployment, alice: User, root: User
 ) -> None:
@@ -133,12 +157,7 @@ def test_a_broker_that_is_killed_makes_a_gap_only_for_roots_monitor(
         user.write("file", "")
         user.start_monitor(f"--name cut-{user.name} --seal --file file")
         listed(site, f"cut-{user.name}", "running")
-        site.guest.run(f"""{HELPERS}
-            child() {{ grep -lsP "^PPid:\\t$1$" /proc/[0-9]*/status | cut -d/ -f3 || true; }}
-            broker=$(child $(child $(cat /run/agent.pid)))
-            kill -KILL $broker
-            until_true ended $broker
-        """)
+        kill_broker(site)
         assert listed(site, f"cut-{user.name}")["reason"] == "the broker ended unexpectedly"
         if user is alice:
             assert_intact(site)

@@ -4,7 +4,7 @@ import json
 
 from e2e.fleet.deployment import STATE, Deployment
 from e2e.monitor.watching import HELPERS, SOCKET, Broker, User, lines
-from e2e.monitor.witnessing import assert_broker_serves, broker_status
+from e2e.monitor.witnessing import assert_broker_serves, broker_status, hang_a_thread, hanging_file
 
 KILL, SYS_PTRACE, DAC_READ_SEARCH, PERFMON, BPF = (1 << bit for bit in (5, 19, 2, 38, 39))
 
@@ -68,8 +68,19 @@ def test_a_second_broker_and_a_bad_policy_are_refused(broker: Broker) -> None:
     assert "/run/bad.toml, line 1" in broker.guest.run(bad, check=False).err
 
 
+def test_a_broker_that_becomes_another_user_still_watches_and_holds(
+    broker: Broker, alice: User
+) -> None:
+    broker.start("version = 1", "--user sealtrace-agent")
+    alice.run("touch key")
+    assert len(alice.watch("--file key --on open --synchronous", "cat key")) == 1
+    uid = broker.guest.run("id -u sealtrace-agent").out.strip()
+    for pid in (broker.pid, f"$(pgrep -P {broker.pid})"):
+        assert broker.guest.run(f"grep ^Uid /proc/{pid}/status").out.split()[1:] == [uid] * 4
+
+
 def test_the_service_keeps_a_broker_running_and_each_part_has_only_its_own_rights(
-    site: Deployment, broker: Broker, alice: User
+    site: Deployment, broker: Broker, alice: User, root: User
 ) -> None:
     def capabilities(pid: str) -> int:
         return int(site.guest.run(f"grep CapPrm /proc/{pid}/status").out.split()[1], 16)
@@ -98,10 +109,15 @@ def test_the_service_keeps_a_broker_running_and_each_part_has_only_its_own_right
 
         site.guest.run(f"kill -9 {status['pid']}")
         alice.run("until_true sealtrace-agent monitor --process exit -- true")
-        site.guest.run("""
-            systemctl stop sealtrace-agent
-            test $(systemctl show -P Result sealtrace-agent) = success
-        """)
+        with hanging_file(root) as server:
+            hang_a_thread(alice, server)
+            site.guest.run(f"""{HELPERS}
+                systemctl stop sealtrace-agent
+                test $(systemctl show -P Result sealtrace-agent) = success
+                systemctl start sealtrace-agent
+                until_true test -S {SOCKET}
+            """)
+            assert_broker_serves(root)
     finally:
         site.guest.run("""
             systemctl stop sealtrace-agent

@@ -57,13 +57,13 @@ class Broker:
         if self.guest.run(f"{HELPERS}test -e /run/broker.pid && {usual}", check=False).code:
             self.start()
 
-    def start(self, policy: str | None = None) -> None:
+    def start(self, policy: str | None = None, options: str = "") -> None:
         self.stop()
         if policy is not None:
             self.guest.put(policy.encode(), "/run/broker.toml")
         option = "" if policy is None else "--policy /run/broker.toml"
         self.guest.run(f"""{HELPERS}
-            setsid sealtrace-agent broker {option} </dev/null &>/run/broker.log &
+            setsid sealtrace-agent broker {option} {options} </dev/null &>/run/broker.log &
             echo $! >/run/broker.pid
             settled() {{ test -S {SOCKET} || ended $!; }}
             until_true settled

@@ -1,11 +1,13 @@
 """Programs that a monitor holds, and what they notice of it."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from e2e.guest import Guest
-from e2e.monitor.watching import Job, User
+from e2e.monitor.watching import SOCKET, Job, User
 from e2e.probe.workloads import workload
 
 OPENS = "--file key --on open --fields pid"
@@ -45,3 +47,25 @@ def broker_status(guest: Guest) -> Any:
 def assert_broker_serves(user: User) -> None:
     user.run("touch sample")
     assert len(user.watch("--file sample --on open", ": <sample")) == 1
+
+
+@contextmanager
+def hanging_file(root: User) -> Iterator[Job]:
+    """`/mnt/hanging` answers users, but not the broker."""
+    install(root.guest, "rude")
+    root.run("""
+        grep -qw fuse /proc/filesystems || insmod /lib/modules/*/kernel/fs/fuse/fuse.ko*
+        mkdir -p /mnt; touch /mnt/hanging
+    """)
+    server = root.start("rude /mnt/hanging hang", ready="done")
+    try:
+        yield server
+    finally:
+        server.stop("KILL")
+        root.run("umount -l /mnt/hanging")
+
+
+def hang_a_thread(user: User, server: Job) -> None:
+    """One of the broker's, where not even SIGKILL ends it."""
+    user.start(f"rude {SOCKET} descriptors /mnt/hanging", ready="done")
+    server.user.run(f"until_true grep -q hangs {server.files}.err")

@@ -11,8 +11,10 @@ GLOBAL int stop_thread(void)
     struct notice notice = {.kind = MESSAGE_STOPPED, .tid = task->pid, .pid = task->tgid};
     if (notice.pid == 1 || task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING))
         return 0;
-    if (bpf_map_update_elem(&stops, &notice.tid, &notice.pid, 0))
+    if (bpf_map_update_elem(&stops, &notice.tid, &notice.pid, 0)) {
+        count_miss();
         return 0;
+    }
     if (bpf_send_signal_thread(SIGSTOP))
         bpf_map_delete_elem(&stops, &notice.tid);
     else
@@ -80,11 +82,13 @@ GLOBAL int send_hit(struct workspace *space, u32 verdict)
     struct counts *counts = element(&counters, space->slot);
     if (!monitor || !credit || !counts)
         return false;
-    // The upper half of the ring is kept for reliable events whose threads are about to stop.
+    // From the bottom, the ring's quarters are for: any event; users' reliable events, whose threads are about
+    // to stop; and the same two for root alone, whose losses lower the host's verdict.
+    u64 soft_limit = monitor->owner ? RING_BYTES / 4 : RING_BYTES / 4 * 3;
     u64 unread = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA), allowed = ONCE(credit->allowed);
     u64 number = __sync_fetch_and_add(&counts->produced, 1);
-    bool is_over = number >= allowed || unread > RING_BYTES / 2;
-    if (!is_over || (verdict & RELIABLE && number < allowed + OVERDRAFT)) {
+    bool is_over = number >= allowed || unread > soft_limit;
+    if (!is_over || (verdict & RELIABLE && number < allowed + OVERDRAFT && unread < soft_limit + RING_BYTES / 4)) {
         describe_process(space, verdict);
         describe_object(space, verdict);
         u64 size = sizeof space->hit + bounded(space->used, MOST_TAIL);
@@ -118,7 +122,7 @@ GLOBAL int emit(struct workspace *space, u32 verdict)
         struct thread *thread = known_thread();
         if (thread)
             thread->awaits |= BIT(slot & 63);
-    } else if (must_wait && verdict & RELIABLE && sight != HIDDEN) {
+    } else if (must_wait && verdict & RELIABLE && sight != HIDDEN && may_stop(slot)) {
         stop_thread();
     }
     return 0;

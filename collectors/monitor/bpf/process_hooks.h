@@ -47,6 +47,9 @@ SLOT_VISITOR(hand_down)
 TRACEPOINT(task_newtask)
 {
     struct task_struct *child = (void *)context[0];
+    // A stop of the last thread that had this id must not be undone on this one.
+    u32 tid = child->pid;
+    bpf_map_delete_elem(&stops, &tid);
     u64 live;
     struct birth birth = {tracked_thread(&live), NULL, !(context[1] & CLONE_THREAD)};
     if (!birth.parent || !(birth.child = thread_of(child)))
@@ -179,7 +182,7 @@ GLOBAL int stop_if_awaited(struct thread *thread, u32 slot)
     struct credit *credit = element(&credits, slot);
     if (!thread || !thread->awaits || !monitor || !credit || !credit->holds)
         return 0;
-    if (monitor->serial && monitor->serial <= thread->generation && may_stop(monitor->owner)) {
+    if (monitor->serial && monitor->serial <= thread->generation && may_stop(slot)) {
         thread->awaits = 0;
         stop_thread();
     }

@@ -93,10 +93,24 @@ GLOBAL int sight_of(u32 slot)
     return cred->suid.val == owner && cred->sgid.val == group && is_dumpable(task->mm) ? OPEN : GUARDED;
 }
 
-// Whether this user could stop the running thread with `kill`.
-INLINE bool may_stop(u32 user)
+// Whether the running thread may be stopped for a monitor. It is stricter than `kill`: stopping a privileged
+// program at a chosen call would win any race against it. `may_be_held_by` in src/process.rs agrees.
+GLOBAL int may_stop(u32 slot)
 {
+    struct monitor *monitor = element(&monitors, slot);
+    if (!monitor)
+        return false;
+    u32 owner = monitor->owner;
+    if (owner == 0)
+        return true;
     const struct cred *cred = own_cred(bpf_get_current_task_btf());
-    return user == 0 || cred->uid.val == user || cred->suid.val == user ||
-           is_namespace_of(address_of(cred->user_ns), user);
+    u32 group = cred->gid.val;
+    u32 differences = (cred->uid.val ^ owner) | (cred->euid.val ^ owner) | (cred->suid.val ^ owner) |
+                      (cred->fsuid.val ^ owner) | (cred->egid.val ^ group) | (cred->sgid.val ^ group) |
+                      (cred->fsgid.val ^ group);
+    if (differences)
+        return false;
+    if (AS(user_namespace___more, cred->user_ns)->level > 0)
+        return is_namespace_of(address_of(cred->user_ns), owner);
+    return !has_any(&AS(cred___more, cred)->cap_permitted);
 }

@@ -1,6 +1,6 @@
 //! The real probe.
 
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -36,9 +36,10 @@ impl AsFd for Ebpf {
 impl Probe for Ebpf {
     type File = kernel::Inode;
 
-    fn identifier(&self) -> Identify<Self::File> {
+    fn identifier(&self) -> (Identify<Self::File>, Vec<RawFd>) {
         let identifier = self.kernel.identifier();
-        Arc::new(move |file| identifier.identify(file).map_err(worded))
+        let descriptors = identifier.descriptors.to_vec();
+        (Arc::new(move |file| identifier.identify(file).map_err(worded)), descriptors)
     }
 
     fn add(

@@ -1,6 +1,6 @@
 //! What the broker needs of the kernel, so that its tests can stand in for eBPF.
 
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::sync::Arc;
 
 use sealtrace_monitor_client::{Event, Spec};
@@ -47,7 +47,8 @@ pub enum Setting<'a> {
 pub trait Probe: AsFd {
     type File: Send + 'static;
 
-    fn identifier(&self) -> Identify<Self::File>;
+    /// With the descriptors that it uses, and keeps open. It opens no others.
+    fn identifier(&self) -> (Identify<Self::File>, Vec<RawFd>);
     fn add(
         &mut self,
         monitor: u64,

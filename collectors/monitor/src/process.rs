@@ -10,6 +10,8 @@ use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
 /// Deeper chains of parents are cut off.
 const MOST_ANCESTORS: usize = 256;
+/// systemd gives this capability to every session.
+const WAKE_ALARM: u64 = 1 << 35;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Status {
@@ -18,9 +20,12 @@ pub struct Status {
     /// The thread that traces it, or 0.
     pub tracer: u32,
     pub is_stopped: bool,
+    /// Other threads of its process may still be there.
+    pub has_ended: bool,
     /// Real, effective, saved and file-system.
     pub uids: [u32; 4],
     pub gids: [u32; 4],
+    permitted_capabilities: u64,
     pending_for_thread: u64,
     pending_for_process: u64,
 }
@@ -42,16 +47,23 @@ impl Status {
             parent: value("PPid:")?.parse().ok()?,
             tracer: value("TracerPid:")?.parse().ok()?,
             is_stopped: value("State:")?.starts_with('T'),
+            has_ended: value("State:")?.starts_with(['Z', 'X']),
             uids: ids("Uid:")?,
             gids: ids("Gid:")?,
+            permitted_capabilities: u64::from_str_radix(value("CapPrm:")?, 16).ok()?,
             pending_for_thread: u64::from_str_radix(value("SigPnd:")?, 16).ok()?,
             pending_for_process: u64::from_str_radix(value("ShdPnd:")?, 16).ok()?,
         })
     }
 
-    /// The rule of `kill(2)`.
-    pub fn may_be_stopped_by(&self, uid: u32) -> bool {
-        self.pid != 1 && (uid == 0 || uid == self.uids[0] || uid == self.uids[2])
+    /// Stricter than `kill(2)`: stopping a privileged program at a chosen call would win any race against it.
+    pub fn may_be_held_by(&self, uid: u32) -> bool {
+        let is_contained = || link(self.pid, "ns/user") != link(std::process::id(), "ns/user");
+        let is_plain = || {
+            self.gids == [self.gids[0]; 4]
+                && (self.permitted_capabilities & !WAKE_ALARM == 0 || is_contained())
+        };
+        self.pid != 1 && (uid == 0 || self.uids == [uid; 4] && is_plain())
     }
 
     pub fn may_be_seen_by(&self, uid: u32) -> bool {
@@ -122,11 +134,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_setuid_program_can_be_stopped_by_whoever_started_it_and_by_nobody_else() {
+    fn only_root_holds_a_program_that_has_rights_of_its_own() {
         let text = "Name:\tx\\nUid:\t7\t7\t7\t7\nState:\tT (stopped)\nTgid:\t9\nPPid:\t2\nTracerPid:\t0\n\
-                    Uid:\t1000\t5\t0\t5\nGid:\t1\t2\t3\t4\nSigPnd:\t0000000000040000\nShdPnd:\t0\n";
+                    Uid:\t1000\t5\t0\t5\nGid:\t1\t2\t3\t4\nSigPnd:\t0000000000040000\nShdPnd:\t0\n\
+                    CapPrm:\t0000000800000000\n";
         let status = Status::parse(text).unwrap();
-        assert_eq!([0, 1000, 5, 7].map(|uid| status.may_be_stopped_by(uid)), [true, true, false, false]);
+        assert_eq!([0, 1000, 5, 7].map(|uid| status.may_be_held_by(uid)), [true, false, false, false]);
+        let plain = Status { pid: std::process::id(), uids: [1000; 4], gids: [1; 4], ..status.clone() };
+        assert!(plain.may_be_held_by(1000) && !plain.may_be_held_by(5));
+        assert!(!Status { gids: [1, 1, 2, 1], ..plain.clone() }.may_be_held_by(1000));
+        assert!(!Status { permitted_capabilities: 4, ..plain }.may_be_held_by(1000));
         assert!(status.is_stopped && status.thread_awaits(libc::SIGSTOP));
         assert!(!status.process_awaits(libc::SIGSTOP));
     }

@@ -74,8 +74,9 @@ impl Service {
     /// Until `stop` is set. `tell` gets what the admin should know.
     pub fn run(mut self, sealing: Sealing, stop: &AtomicBool, tell: impl Fn(String)) -> Result<(), String> {
         let (probe, stops) = (Ebpf::new(self.kernel), Arc::new(self.stops));
-        let mut broker = Broker::new(probe, stops, self.listener, self.policy.shared(), sealing, self.spared)
-            .map_err(|error| format!("Cannot start the broker ({error}); raise its limits."))?;
+        let mut broker =
+            Broker::new(probe, stops.clone(), self.listener, self.policy.shared(), sealing, self.spared)
+                .map_err(|error| format!("Cannot start the broker ({error}); raise its limits."))?;
         let mut next_tick = Instant::now();
         let mut outcome = Ok(());
         while outcome.is_ok() && !stop.load(Ordering::Relaxed) {
@@ -105,6 +106,8 @@ impl Service {
             thread::sleep(FAREWELL / 100);
             let _ = broker.turn(since).and_then(|()| broker.end_all("the broker stopped"));
         }
+        drop(broker);
+        self.guardian.take_leave(&*stops);
         outcome.and(ended).map_err(sentence)
     }
 }

@@ -9,8 +9,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::process::Status;
+
 /// A reader holds the lock for a moment, and can meet a report that is half written.
 const TRIES: u32 = 20;
+/// A killed broker keeps the lock while the kernel detaches its hooks.
+const TRIES_AFTER_DEATH: u32 = 1200;
 const BETWEEN_TRIES: Duration = Duration::from_millis(25);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,7 +77,7 @@ impl StatusFile {
             .mode(0o600)
             .custom_flags(libc::O_NOFOLLOW)
             .open(path_beside(socket))?;
-        for _ in 0..TRIES {
+        for _ in (0..TRIES_AFTER_DEATH).take_while(|&tries| tries < TRIES || has_writer_ended(socket)) {
             match file.try_lock() {
                 Ok(()) => return file.set_len(0).map(|()| Some(Self { file, written: None })),
                 Err(TryLockError::WouldBlock) => thread::sleep(BETWEEN_TRIES),
@@ -94,6 +98,39 @@ impl StatusFile {
     }
 }
 
+fn has_writer_ended(socket: &Path) -> bool {
+    let report =
+        serde_json::from_slice::<BrokerStatus>(&std::fs::read(path_beside(socket)).unwrap_or_default());
+    report.is_ok_and(|report| Status::of(report.pid).is_none_or(|status| status.has_ended))
+}
+
 fn path_beside(socket: &Path) -> PathBuf {
     socket.with_added_extension("status")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dead_brokers_lock_is_waited_for_and_a_live_ones_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let socket = folder.path().join("socket");
+        let mut earlier = StatusFile::claim(&socket).unwrap().unwrap();
+        let report = |pid| BrokerStatus {
+            pid,
+            policy: String::new(),
+            policy_error: None,
+            connections: 0,
+            monitors: Vec::new(),
+        };
+        earlier.write(report(std::process::id()));
+        assert!(StatusFile::claim(&socket).unwrap().is_none());
+        earlier.write(report(1 << 30));
+        thread::spawn(move || {
+            thread::sleep(2 * TRIES * BETWEEN_TRIES);
+            drop(earlier);
+        });
+        assert!(StatusFile::claim(&socket).unwrap().is_some());
+    }
 }

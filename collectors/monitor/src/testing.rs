@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::fs;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd, RawFd};
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
@@ -154,8 +154,8 @@ impl AsFd for FakeProbe {
 impl Probe for FakeProbe {
     type File = ();
 
-    fn identifier(&self) -> Identify<()> {
-        Arc::new(|_| Ok(()))
+    fn identifier(&self) -> (Identify<()>, Vec<RawFd>) {
+        (Arc::new(|_| Ok(())), Vec::new())
     }
 
     fn add(

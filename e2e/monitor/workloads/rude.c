@@ -1,6 +1,6 @@
 // rude SOCKET junk|huge|half|flood|descriptors [FILE]: a client that breaks the broker's protocol.
 // It says "done" on its standard error, and then keeps whatever it has open until it is killed.
-// rude FILE hang: mounts over FILE a file system that answers everyone but root.
+// rude FILE hang: mounts over FILE a file system that answers no system account.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <linux/fuse.h>
@@ -46,7 +46,7 @@ static void answer(int device, const struct fuse_in_header *request, int error, 
         perror("answer");
 }
 
-static void hang_for_root(const char *path)
+static void hang_for_daemons(const char *path)
 {
     static char bytes[1 << 20];
     int device = open("/dev/fuse", O_RDWR);
@@ -64,7 +64,7 @@ static void hang_for_root(const char *path)
         // The kernel sends this one in nobody's name, and does not wait for it.
         else if (request->opcode == FUSE_RELEASE)
             answer(device, request, 0, NULL, 0);
-        else if (request->uid == 0)
+        else if (request->uid < 1000)
             fprintf(stderr, "hangs on %d\n", request->opcode);
         else if (request->opcode == FUSE_GETATTR)
             answer(device, request, 0, &about, sizeof about);
@@ -79,7 +79,7 @@ int main(int count, char **words)
 {
     const char *path = words[1], *way = words[2];
     if (!strcmp(way, "hang")) {
-        hang_for_root(path);
+        hang_for_daemons(path);
     } else if (!strcmp(way, "junk")) {
         for (int round = 0; round < 100; round++) {
             int line = dial(path), frame[64] = {round % 2 ? random() : random() % 252};

@@ -21,6 +21,23 @@ static void *read_file(void *path)
     return NULL;
 }
 
+static int call_as_32_bits(int number, long first, long second, long third)
+{
+    __asm__ volatile("int $0x80" : "+a"(number) : "b"(first), "c"(second), "d"(third) : "memory", "r8", "r9", "r10", "r11");
+    return number;
+}
+
+// With a 32-bit program's `open` and `readv`. Static data has addresses that fit.
+static void read_as_32_bits(const char *path)
+{
+    enum { OPEN = 5, READV = 145 };
+    static char name[256], parts[2][8];
+    static unsigned vector[4];
+    strncpy(name, path, sizeof name - 1);
+    vector[0] = (long)parts[0], vector[1] = 2, vector[2] = (long)parts[1], vector[3] = 8;
+    MUST(call_as_32_bits(READV, MUST(call_as_32_bits(OPEN, (long)name, O_RDONLY, 0)), (long)vector, 2));
+}
+
 // The real, effective, saved and file-system user ids, then the group ids, with commas between them.
 static void take_ids(const char *text)
 {
@@ -47,6 +64,8 @@ int main(int count, char **words)
             pthread_t thread;
             pthread_create(&thread, NULL, read_file, *++word);
             pthread_join(thread, NULL);
+        } else if (!strcmp(*word, "read-32")) {
+            read_as_32_bits(*++word);
         } else if (!strcmp(*word, "ids")) {
             take_ids(*++word);
         } else if (!strcmp(*word, "lower")) {

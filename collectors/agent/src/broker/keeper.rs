@@ -12,6 +12,7 @@ use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -29,6 +30,8 @@ use crate::service::on_signals;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// How long a broker's process may outlast its output.
+const DYING: Duration = Duration::from_secs(2);
 const STOP_POLL: Duration = Duration::from_millis(100);
 const CONTROL_SPACE: usize = rustix::cmsg_space!(ScmRights(1));
 
@@ -108,8 +111,15 @@ fn live_once(settings: &Settings, agent: u32) -> io::Result<ExitStatus> {
     let mut control = SendAncillaryBuffer::new(&mut space);
     control.push(SendAncillaryMessage::ScmRights(&pipes));
     sendmsg(io::stdin(), &[IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL)?;
-    drop(reader);
-    settings.command("kept", "sealtrace-mon").arg(format!("--spare={agent}")).stdout(writer).status()
+    let mut broker =
+        settings.command("kept", "sealtrace-mon").arg(format!("--spare={agent}")).stdout(writer).spawn()?;
+    // A thread that hangs on a client's file keeps the process from ending, but not its output.
+    let _ = retry_on_intr(|| poll(&mut [PollFd::new(&reader, PollFlags::empty())], None));
+    let (has_ended, ended) = mpsc::channel();
+    thread::Builder::new().spawn(move || has_ended.send(broker.wait()))?;
+    ended
+        .recv_timeout(DYING)
+        .map_err(|_| io::Error::other("but for a thread that hangs on a client's file"))?
 }
 
 fn has_agent_left_after(pause: Duration) -> bool {

@@ -81,3 +81,32 @@ fn linked_from_outside(spec: &Spec) -> (Vec<PathBuf>, bool) {
     let linked = unseen_names.into_values().filter(|(_, names)| *names > 0).map(|(path, _)| path);
     (linked.collect(), entries <= MOST_ENTRIES)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Ops, Processes, Rule};
+
+    #[test]
+    fn a_search_for_hard_links_that_is_cut_off_says_so() {
+        let home = tempfile::tempdir().unwrap();
+        let folder = home.path().join("watched");
+        fs::create_dir(&folder).unwrap();
+        let spec = Spec::new(Processes::All).rule(Rule::tree(&folder, Ops::READ));
+        let found =
+            || Files::open(&spec).map(|files| (files.descriptors.len(), files.caveat.is_some())).unwrap();
+        let link = |number: usize| {
+            fs::write(folder.join(number.to_string()), "").unwrap();
+            fs::hard_link(folder.join(number.to_string()), home.path().join(number.to_string())).unwrap();
+        };
+        (1..MAX_DESCRIPTORS).for_each(link);
+        assert_eq!(found(), (MAX_DESCRIPTORS, false));
+        link(0);
+        assert_eq!(found(), (MAX_DESCRIPTORS, true));
+
+        fs::remove_file(folder.join("0")).unwrap();
+        (0..MOST_ENTRIES)
+            .for_each(|number| fs::hard_link(folder.join("1"), folder.join(format!("x{number}"))).unwrap());
+        assert!(found().1);
+    }
+}

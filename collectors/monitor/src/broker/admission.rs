@@ -69,14 +69,13 @@ impl<P: Probe> Broker<P> {
 
     pub(super) fn replan(&mut self) -> Outcome {
         self.must_replan = false;
-        self.members =
-            self.monitors.values().flat_map(|one| &one.circle).map(|one| one.process.pid).collect();
+        self.members = self.monitors.values().flat_map(|one| &one.circle).map(|one| one.status.pid).collect();
         for (id, Exclusions { all, missed }) in self.plan() {
             let Some(monitor) = self.monitors.get_mut(&id) else { continue };
             monitor.seen.retain(|pid| self.members.contains(pid));
             monitor.told.retain(|pid| all.contains(pid));
             for pid in missed.into_iter().filter(|&pid| pid != monitor.caller.process.pid) {
-                let is_reader = monitor.circle.iter().any(|member| member.process.pid == pid);
+                let is_reader = monitor.circle.iter().any(|member| member.status.pid == pid);
                 let role = if is_reader {
                     "reads this monitor's output"
                 } else {
@@ -98,8 +97,8 @@ impl<P: Probe> Broker<P> {
         let mut order: Vec<&Monitor> = self.monitors.values().collect();
         order.sort_by_key(|monitor| monitor.caller.uid != 0);
         let members: HashMap<u32, &Member> =
-            order.iter().flat_map(|one| &one.circle).map(|member| (member.process.pid, member)).collect();
-        let pids = |monitor: &&Monitor| monitor.circle.iter().map(|member| member.process.pid).collect();
+            order.iter().flat_map(|one| &one.circle).map(|member| (member.status.pid, member)).collect();
+        let pids = |monitor: &&Monitor| monitor.circle.iter().map(|member| member.status.pid).collect();
         let plans = cascade::plan(&order.iter().map(pids).collect::<Vec<_>>(), |place, pid| {
             let (monitor, member) = (order[place], members[&pid]);
             monitor.seen.contains(&pid)

@@ -128,7 +128,8 @@ impl<P: Probe> Broker<P> {
                 Ok(())
             }
             (Message::Circle(circle), Some(monitor)) => {
-                (monitor.circle, self.must_replan) = (circle, true);
+                monitor.set_circle(circle);
+                self.must_replan = true;
                 Ok(())
             }
         };

@@ -13,6 +13,7 @@ use crate::cascade::Member;
 use crate::door::{Caller, Line};
 use crate::holding::{Claim, Holder};
 use crate::probe::{Hit, Probe, Setting};
+use crate::process::Pinned;
 use crate::sealing::Counters;
 
 /// The probe itself wakes the broker for a timeout of 0.
@@ -31,6 +32,7 @@ pub struct Monitor {
     pub line: Line,
     pub queue: Queue,
     pub circle: Vec<Member>,
+    pins: Vec<Pinned>,
     /// Other monitors' processes that it has had events of, whatever the forecast was.
     pub seen: HashSet<u32>,
     pub excluded: Vec<u32>,
@@ -60,6 +62,7 @@ impl Monitor {
             caller,
             spec,
             line,
+            pins: pin(&circle),
             circle,
             seen: HashSet::default(),
             excluded: Vec::new(),
@@ -75,6 +78,18 @@ impl Monitor {
 
     pub fn id(&self) -> u64 {
         self.claim.monitor
+    }
+
+    pub fn set_circle(&mut self, circle: Vec<Member>) {
+        (self.pins, self.circle) = (pin(&circle), circle);
+    }
+
+    /// Says whether any process of its circle had ended.
+    pub fn prune_circle(&mut self) -> bool {
+        let before = self.circle.len();
+        self.pins.retain(Pinned::is_alive);
+        self.circle.retain(|member| self.pins.iter().any(|pin| pin.pid == member.status.pid));
+        self.circle.len() != before
     }
 
     pub fn counters(&self) -> Counters {
@@ -209,6 +224,10 @@ impl Monitor {
         }
         probe.set(self.id(), Setting::Allowed(allowed))
     }
+}
+
+fn pin(circle: &[Member]) -> Vec<Pinned> {
+    circle.iter().filter_map(|member| Pinned::new(member.status.pid)).collect()
 }
 
 fn period(spec: &Spec) -> Duration {

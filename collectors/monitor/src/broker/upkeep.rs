@@ -14,9 +14,7 @@ impl<P: Probe> Broker<P> {
         let patience = self.policy.read().unwrap_or_else(PoisonError::into_inner).patience;
         self.for_each(|monitor, probe, holder| monitor.check(now, patience, probe, holder))?;
         for (&id, monitor) in &mut self.monitors {
-            let before = monitor.circle.len();
-            monitor.circle.retain(|member| member.process.is_alive());
-            self.must_replan |= monitor.circle.len() != before;
+            self.must_replan |= monitor.prune_circle();
             self.sealing.counted(id, monitor.counters());
         }
         self.sealing.tick();

@@ -7,13 +7,12 @@ use std::path::PathBuf;
 
 use sealtrace_monitor_client::{Id, Processes};
 
-use crate::process::{self, Pinned, Status};
+use crate::process::{self, Status};
 
 const LARGEST_CIRCLE: usize = 16;
 
-/// A process, as it was when it was found.
+/// A process, as it was when it was found. It holds no descriptor, since a client's thread has its own table.
 pub struct Member {
-    pub process: Pinned,
     pub status: Status,
     pub executable: PathBuf,
     ancestors: Vec<u32>,
@@ -21,9 +20,9 @@ pub struct Member {
 
 impl Member {
     pub fn find(pid: u32) -> Option<Self> {
-        let (process, status) = (Pinned::new(pid)?, Status::of(pid)?);
+        let status = Status::of(pid)?;
         let executable = process::link(pid, "exe").unwrap_or_default();
-        Some(Self { process, executable, ancestors: status.ancestors(), status })
+        Some(Self { executable, ancestors: status.ancestors(), status })
     }
 
     /// A forecast. The kernel decides, and knows an orphan's ancestors too.
@@ -37,7 +36,7 @@ impl Member {
         match condition {
             Processes::User(id, uid) => self.status.uids[place(id)] == *uid,
             Processes::Group(id, gid) => self.status.gids[place(id)] == *gid,
-            Processes::Pid(pid) => self.process.pid == *pid,
+            Processes::Pid(pid) => self.status.pid == *pid,
             Processes::DescendantsOf(pid) => self.ancestors.contains(pid),
             Processes::Executable(path) => self.executable == *path,
             Processes::And(parts) => parts.iter().all(|part| self.meets(part)),

@@ -44,6 +44,6 @@ fn a_circle_has_the_whole_pipeline_after_the_monitor_and_nothing_before_it() {
     }
     let pids: Vec<u32> = pipeline.iter().map(|child| child.id()).collect();
     let circle = circle_of(pids[1], |status| pids.contains(&status.pid));
-    assert_eq!(circle.iter().map(|member| member.process.pid).collect::<Vec<_>>(), pids[1..]);
+    assert_eq!(circle.iter().map(|member| member.status.pid).collect::<Vec<_>>(), pids[1..]);
     pipeline.iter_mut().for_each(|child| _ = child.wait());
 }

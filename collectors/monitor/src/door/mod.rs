@@ -1,16 +1,16 @@
 //! The socket. Whatever a client can make slow happens here, on that client's own thread: reading its frames,
 //! and above all closing its descriptors, which waits for their file system or their peer.
 
+mod apart;
 mod caller;
 mod request;
 mod session;
 mod tickets;
 
 use std::collections::HashMap;
-use std::fs;
 use std::io;
 use std::net::Shutdown;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::sync::{Arc, PoisonError, RwLock};
@@ -58,6 +58,8 @@ struct Hall<File> {
     messages: SyncSender<(u64, Message<File>)>,
     bell: Arc<OwnedFd>,
     identify: Identify<File>,
+    /// Those that `bell` and `identify` use.
+    descriptors: Vec<RawFd>,
     policy: Arc<RwLock<Policy>>,
     tickets: Tickets,
 }
@@ -65,13 +67,21 @@ struct Hall<File> {
 impl<File: Send + 'static> Door<File> {
     pub fn open(
         listener: UnixListener,
-        identify: Identify<File>,
+        (identify, mut descriptors): (Identify<File>, Vec<RawFd>),
         policy: Arc<RwLock<Policy>>,
     ) -> io::Result<Self> {
         let (sender, messages) = mpsc::sync_channel(WAITING_MESSAGES);
         let bell = Arc::new(eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?);
         let tickets = Tickets::default();
-        let hall = Hall { messages: sender, bell: bell.clone(), identify, policy, tickets: tickets.clone() };
+        descriptors.push(bell.as_raw_fd());
+        let hall = Hall {
+            messages: sender,
+            bell: bell.clone(),
+            identify,
+            descriptors,
+            policy,
+            tickets: tickets.clone(),
+        };
         thread::Builder::new().name("door".into()).spawn(move || admit_all(&listener, &Arc::new(hall)))?;
         Ok(Self { messages, bell, tickets })
     }
@@ -112,7 +122,7 @@ fn admit<File: Send + 'static>(
     thread::Builder::new()
         .name("client".into())
         .stack_size(SMALL_STACK)
-        .spawn(move || handed.recv().map(Session::serve))
+        .spawn(move || handed.recv().map(Session::attend))
         .map_err(|_| "the broker can start no more threads; try again later")?;
     Ok((caller, ticket, hand_over))
 }
@@ -124,14 +134,13 @@ struct Closers(HashMap<u32, Sender<UnixStream>>);
 impl Closers {
     fn close(&mut self, socket: UnixStream) {
         let _ = socket.shutdown(Shutdown::Both);
-        let details = fs::read_to_string(format!("/proc/self/fdinfo/{}", socket.as_raw_fd()));
-        if details.is_ok_and(|details| details.lines().any(|line| line == "scm_fds: 0")) {
+        if !apart::carries_descriptors(&socket) {
             return;
         }
         let uid = caller::credentials(&socket).map_or(0, |peer| peer.uid);
         let closer = self.0.entry(uid % CLOSERS).or_insert_with(|| {
             let (closer, sockets) = mpsc::channel();
-            let work = move || sockets.into_iter().for_each(drop);
+            let work = move || sockets.into_iter().for_each(apart::close);
             let _ = thread::Builder::new().name("closer".into()).stack_size(SMALL_STACK).spawn(work);
             closer
         });

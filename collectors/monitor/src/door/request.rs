@@ -1,6 +1,7 @@
 //! Gathers all that the broker needs to know to create a monitor.
 
 use std::collections::HashMap;
+use std::fs;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -43,7 +44,7 @@ impl<File> Application<File> {
             return Err("a descriptor was not opened with O_PATH; open each that way".into());
         }
         let files = descriptors.iter().map(|file| identify(file.as_fd())).collect::<Result<_, _>>()?;
-        let name = |file: &OwnedFd| process::link(std::process::id(), &format!("fd/{}", file.as_raw_fd()));
+        let name = |file: &OwnedFd| fs::read_link(format!("/proc/thread-self/fd/{}", file.as_raw_fd())).ok();
         let names = descriptors[..paths].iter().map(name).collect::<Option<Vec<_>>>();
         let mut names = names.ok_or("a file's path is too long; watch a folder above it")?.into_iter();
         rename_programs(&mut spec.processes, &mut names);
@@ -54,11 +55,13 @@ impl<File> Application<File> {
         }
         let circle = circle_of(caller.process.pid, |status| status.may_be_seen_by(caller.uid));
         let is_synchronous = spec.rules.iter().any(|rule| rule.synchronous);
-        let to_follow = if is_synchronous {
+        let mut to_follow = if is_synchronous {
             [named(&spec.processes), matching(&spec.processes, caller.uid, &circle)].concat()
         } else {
             Vec::new()
         };
+        // Anyone can name another's processes, whose lane must not be kept busy by that.
+        to_follow.retain(|&pid| Status::of(pid).is_some_and(|status| status.may_be_held_by(caller.uid)));
         Ok(Self { caller, spec, files, circle, to_follow, followed })
     }
 }
@@ -81,8 +84,8 @@ fn matching(condition: &Processes, owner: u32, circle: &[Member]) -> Vec<u32> {
     if owner == 0 && meets(1) {
         return Vec::new();
     }
-    let is_owners = |pid| Status::of(pid).is_some_and(|status| status.may_be_stopped_by(owner));
-    let is_outside = |pid| circle.iter().all(|member| member.process.pid != pid);
+    let is_owners = |pid| Status::of(pid).is_some_and(|status| status.may_be_held_by(owner));
+    let is_outside = |pid| circle.iter().all(|member| member.status.pid != pid);
     process::all().into_iter().filter(|&pid| is_owners(pid) && is_outside(pid) && meets(pid)).collect()
 }
 

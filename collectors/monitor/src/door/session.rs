@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, Write};
 use std::net::Shutdown;
+use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -12,7 +13,7 @@ use rustix::io::Errno;
 use rustix::net::{SendFlags, send};
 use sealtrace_monitor_client::wire::{self, Inbox, MAX_REQUEST, Reply, Request};
 
-use super::{Application, Caller, Hall, Message, Ticket};
+use super::{Application, Caller, Hall, Message, Ticket, apart};
 use crate::cascade::circle_of;
 use crate::process::Status;
 
@@ -66,12 +67,24 @@ pub(super) struct Session<File> {
     pub socket: Arc<UnixStream>,
     pub caller: Arc<Caller>,
     pub hall: Arc<Hall<File>>,
-    // Dropped last: a connection counts for as long as closing it takes.
     pub ticket: Ticket,
 }
 
-impl<File> Session<File> {
-    pub fn serve(self) {
+impl<File: Send> Session<File> {
+    #[allow(unsafe_code)]
+    pub fn attend(self) {
+        let kept = [&self.hall.descriptors[..], &[self.socket.as_raw_fd()]].concat();
+        // SAFETY: `serve` uses only these, `self` keeps all that it has open, and no message holds a descriptor
+        // that was opened there.
+        if unsafe { apart::run(&kept, || self.serve()) }.is_err() {
+            self.say_last(&refusal("the broker can start no more threads; try again later".into()));
+        }
+        Arc::into_inner(self.socket).into_iter().for_each(apart::close);
+        // A connection counts for as long as closing it takes.
+        drop(self.ticket);
+    }
+
+    fn serve(&self) {
         let mut inbox = Inbox::new(MAX_REQUEST);
         let mut descriptors = Vec::new();
         let (followed, seizing) = mpsc::channel();
@@ -88,7 +101,7 @@ impl<File> Session<File> {
             Ok(application) => application,
             Err(reason) => return self.say_last(&refusal(reason)),
         };
-        let circle: Vec<u32> = application.circle.iter().map(|member| member.process.pid).collect();
+        let circle: Vec<u32> = application.circle.iter().map(|member| member.status.pid).collect();
         let (answers, answered) = mpsc::channel();
         self.post(Message::Create(Box::new(application), Line { socket: self.socket.clone(), answers }));
         let mut last_bytes = answered.recv().unwrap_or_default();

@@ -42,23 +42,38 @@ impl Guardian {
     pub fn reassure(&self) -> bool {
         !(&self.lifeline).write(&[0]).is_err_and(|error| error.kind() == ErrorKind::BrokenPipe)
     }
+
+    /// As the broker ends: does the guardian's work if that is gone.
+    pub fn take_leave(self, stops: &dyn Stops) {
+        if !self.reassure() {
+            sweep_a_while(stops);
+        }
+    }
 }
 
 pub fn guard(stops: &dyn Stops, mut lifeline: UnixStream) -> io::Result<()> {
     let broker = pidfd_open(getppid().ok_or(ErrorKind::NotFound)?, PidfdFlags::empty())?;
     lifeline.write_all(&[0])?;
-    if !is_cut_after_silence(&mut lifeline, LONGEST_SILENCE) {
-        let _ = pidfd_send_signal(&broker, Signal::KILL);
-        // One of its threads may hang on a client's file, and keep the probe attached.
+    outlive(&broker, lifeline, LONGEST_SILENCE, stops);
+    Ok(())
+}
+
+pub(super) fn outlive(broker: &OwnedFd, mut lifeline: UnixStream, silence: Duration, stops: &dyn Stops) {
+    if !is_cut_after_silence(&mut lifeline, silence) {
+        let _ = pidfd_send_signal(broker, Signal::KILL);
+        // Whatever froze it may outlast even that, and keep the probe attached.
         while !is_cut_after_silence(&mut lifeline, BETWEEN_SWEEPS) {
             sweep(stops);
         }
     }
+    sweep_a_while(stops);
+}
+
+fn sweep_a_while(stops: &dyn Stops) {
     for _ in 0..LAST_SWEEPS {
         sweep(stops);
         thread::sleep(BETWEEN_SWEEPS);
     }
-    Ok(())
 }
 
 fn is_cut_after_silence(lifeline: &mut UnixStream, silence: Duration) -> bool {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::ptrace::{self, Pause, Report};
-use super::{Claim, Order, Stops, Tracers, undo_stop};
+use super::{Claim, Order, Stops, Tracers, resume, undo_stop};
 use crate::process::{self, Status};
 
 pub struct Lane {
@@ -92,9 +92,12 @@ impl Lane {
 
     fn claim(&mut self, tid: u32, holders: &[Claim], followers: &[Claim], is_taking_over: bool) {
         let is_taking_over = is_taking_over && self.stops.contains(tid);
+        if self.merely_stopped.contains_key(&tid) && !self.stops.contains(tid) {
+            self.merely_stopped.remove(&tid);
+        }
         // The id may have gone to another user's process since the event.
         let allowed = |claims: &[Claim], status: &Status| -> Vec<Claim> {
-            claims.iter().copied().filter(|claim| status.may_be_stopped_by(claim.owner)).collect()
+            claims.iter().copied().filter(|claim| status.may_be_held_by(claim.owner)).collect()
         };
         let Some(mut status) = Status::of(tid) else { return self.stops.remove(tid) };
         if !self.seized.contains_key(&tid) {
@@ -134,9 +137,7 @@ impl Lane {
     fn resume_if_unclaimed(&mut self, tid: u32) {
         if self.merely_stopped.get(&tid).is_some_and(Vec::is_empty) {
             self.merely_stopped.remove(&tid);
-            // First, since the thread may be stopped anew as soon as it runs.
-            self.stops.remove(tid);
-            Status::of(tid).inspect(|status| _ = undo_stop(status));
+            resume(&*self.stops, tid);
         }
     }
 
@@ -159,10 +160,10 @@ impl Lane {
                 return;
             }
         };
-        // It may have become another user's since it was claimed.
+        // It may have gained rights, or become another user's, since it was claimed.
         let status = Status::of(tid).unwrap_or_default();
-        thread.holders.retain(|claim| status.may_be_stopped_by(claim.owner));
-        thread.followers.retain(|claim| status.may_be_stopped_by(claim.owner));
+        thread.holders.retain(|claim| status.may_be_held_by(claim.owner));
+        thread.followers.retain(|claim| status.may_be_held_by(claim.owner));
         if thread.is_taking_over {
             if pause == Pause::Trap && status.thread_awaits(libc::SIGSTOP) {
                 // It comes back with that signal before it runs an instruction.

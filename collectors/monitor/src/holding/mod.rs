@@ -15,9 +15,10 @@ mod ptrace;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -29,9 +30,12 @@ use lane::Lane;
 
 /// Past this many, users share lanes.
 const MOST_LANES: usize = 128;
+/// A lane that is this far behind hangs, and is given no more threads.
+const MOST_WAITING_ORDERS: usize = 1 << 16;
 const REPORTS_A_TURN: usize = 64;
 
-/// The threads that the probe has sent SIGSTOP, and that nobody has taken over yet.
+/// The threads that the probe has sent SIGSTOP, and that nobody has taken over yet. The probe takes an id off
+/// the list when it goes to a new thread.
 pub trait Stops: Send + Sync {
     fn contains(&self, tid: u32) -> bool;
     fn remove(&self, tid: u32);
@@ -70,11 +74,14 @@ pub struct Holder {
     lanes: HashMap<u32, Entrance>,
     /// For each monitor, the threads that it holds, and their lanes.
     held: HashMap<u64, HashMap<u32, u32>>,
+    /// The monitors that can hold a thread whose user changes.
+    roots: HashSet<u64>,
 }
 
 impl Holder {
     pub fn new(stops: Arc<dyn Stops>) -> Self {
-        Self { stops, tracers: Tracers::default(), lanes: HashMap::new(), held: HashMap::new() }
+        let (tracers, lanes, held, roots) = Default::default();
+        Self { stops, tracers, lanes, held, roots }
     }
 
     /// Seizes a process and its future offspring, and lets them run. `done` is dropped once that is so.
@@ -86,21 +93,22 @@ impl Holder {
         if !self.holds(claim.monitor, tid)
             && let Some(lane) = self.order(tid, Order::Hold { tid, claim })
         {
-            self.held.entry(claim.monitor).or_default().insert(tid, lane);
+            self.note(claim, tid, lane);
         }
     }
 
     /// Turns the probe's stop into a hold, or with no `holders` ends it.
     pub fn take_over(&mut self, tid: u32, holders: Vec<Claim>, followers: Vec<Claim>) {
         let order = Order::TakeOver { tid, holders: holders.clone(), followers };
-        let Some(lane) = self.order(tid, order) else {
-            self.stops.remove(tid);
-            Status::of(tid).inspect(|status| _ = undo_stop(status));
-            return;
-        };
+        let Some(lane) = self.order(tid, order) else { return resume(&*self.stops, tid) };
         for claim in holders {
-            self.held.entry(claim.monitor).or_default().insert(tid, lane);
+            self.note(claim, tid, lane);
         }
+    }
+
+    fn note(&mut self, claim: Claim, tid: u32, lane: u32) {
+        self.held.entry(claim.monitor).or_default().insert(tid, lane);
+        self.roots.extend((claim.owner == 0).then_some(claim.monitor));
     }
 
     pub fn holds(&self, monitor: u64, tid: u32) -> bool {
@@ -120,13 +128,15 @@ impl Holder {
     /// Releases all that the monitor holds or follows.
     pub fn forget(&mut self, monitor: u64) {
         self.held.remove(&monitor);
+        self.roots.remove(&monitor);
         self.lanes.values().for_each(|lane| lane.send(Order::Forget { monitor }));
     }
 
-    /// The lane that got it, unless the thread is gone or no lane can be made.
+    /// The lane that got it, unless the thread is gone, or its lane cannot be made or hangs.
     fn order(&mut self, tid: u32, order: Order) -> Option<u32> {
         let known = self.tracers.lock().get(&tid).copied();
-        let known = known.or_else(|| self.held.values().find_map(|held| held.get(&tid).copied()));
+        // A user's claim on an id that has been reused must not draw its new thread into that user's lane.
+        let known = known.or_else(|| self.roots.iter().find_map(|id| self.held.get(id)?.get(&tid).copied()));
         let mut number = known.or_else(|| Some(Status::of(tid)?.uids[0]))?;
         if !self.lanes.contains_key(&number) && self.lanes.len() >= MOST_LANES {
             number = u32::MAX;
@@ -135,13 +145,15 @@ impl Holder {
             let lane = Lane::new(number, self.stops.clone(), self.tracers.clone());
             self.lanes.insert(number, Entrance::open(lane).ok()?);
         }
-        self.lanes[&number].send(order);
+        let lane = &self.lanes[&number];
+        (lane.waiting.load(Ordering::Relaxed) < MOST_WAITING_ORDERS).then(|| lane.send(order))?;
         Some(number)
     }
 }
 
 struct Entrance {
     orders: Option<Sender<Order>>,
+    waiting: Arc<AtomicUsize>,
     /// Rung for each order, and by each SIGCHLD.
     bell: UnixStream,
     ringer: signal_hook::SigId,
@@ -152,12 +164,14 @@ impl Entrance {
         let ((bell, ear), (orders, inbox)) = (UnixStream::pair()?, mpsc::channel());
         bell.set_nonblocking(true)?;
         let ringer = signal_hook::low_level::pipe::register(libc::SIGCHLD, bell.try_clone()?)?;
-        let entrance = Self { orders: Some(orders), bell, ringer };
-        thread::Builder::new().name("holding".into()).spawn(move || serve(lane, &inbox, ear))?;
+        let waiting = Arc::<AtomicUsize>::default();
+        let entrance = Self { orders: Some(orders), waiting: waiting.clone(), bell, ringer };
+        thread::Builder::new().name("holding".into()).spawn(move || serve(lane, &inbox, &waiting, ear))?;
         Ok(entrance)
     }
 
     fn send(&self, order: Order) {
+        self.waiting.fetch_add(1, Ordering::Relaxed);
         let _ = self.orders.as_ref().map(|orders| orders.send(order));
         let _ = (&self.bell).write(&[0]);
     }
@@ -171,7 +185,7 @@ impl Drop for Entrance {
     }
 }
 
-fn serve(mut lane: Lane, orders: &Receiver<Order>, mut ear: UnixStream) {
+fn serve(mut lane: Lane, orders: &Receiver<Order>, waiting: &AtomicUsize, mut ear: UnixStream) {
     loop {
         loop {
             match orders.try_recv() {
@@ -179,12 +193,21 @@ fn serve(mut lane: Lane, orders: &Receiver<Order>, mut ear: UnixStream) {
                 Err(TryRecvError::Empty) => break,
                 Err(TryRecvError::Disconnected) => return,
             }
+            waiting.fetch_sub(1, Ordering::Relaxed);
         }
         // A storm of signals to a followed process must not keep the orders waiting.
         if !(0..REPORTS_A_TURN).all(|_| lane.attend()) {
             let _ = ear.read(&mut [0; 256]);
         }
     }
+}
+
+/// Ends the probe's stop of a thread that is not seized. One that is off the list is another thread by now.
+fn resume(stops: &dyn Stops, tid: u32) {
+    let status = Status::of(tid).filter(|_| stops.contains(tid));
+    // First, since the thread may be stopped anew as soon as it runs.
+    stops.remove(tid);
+    status.inspect(|status| _ = undo_stop(status));
 }
 
 /// Continues a process that the probe stopped, unless someone else has stopped it too. Says whether it did.

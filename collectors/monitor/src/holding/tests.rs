@@ -97,3 +97,36 @@ fn a_thread_with_another_tracer_stays_on_the_guardians_list() {
     guardian::sweep(&*stops);
     until(|| sleeper.runs_free());
 }
+
+#[test]
+fn a_release_sends_nothing_to_the_next_holder_of_the_id() {
+    let ((mut debugger, _), (mut holder, stops), sleeper) = (holder(), holder(), Sleeper::start());
+    stops.stop(&sleeper);
+    debugger.hold(sleeper.pid(), claim(7));
+    until(|| sleeper.is_held());
+    holder.take_over(sleeper.pid(), vec![claim(1)], Vec::new());
+    settle(&mut holder);
+    drop(debugger);
+    until(|| sleeper.shows("T (stopped)"));
+    // As the probe does when the id is reused.
+    stops.remove(sleeper.pid());
+    holder.forget(1);
+    settle(&mut holder);
+    assert!(sleeper.shows("T (stopped)"));
+}
+
+#[test]
+fn the_guardian_kills_a_silent_broker_and_continues_what_it_had_stopped() {
+    let (stops, [broker, stopped]) = (FakeStops::default(), [(); 2].map(|()| Sleeper::start()));
+    stops.stop(&stopped);
+    let handle =
+        rustix::process::pidfd_open(as_pid(broker.pid()).unwrap(), rustix::process::PidfdFlags::empty());
+    let (brokers_end, lifeline) = UnixStream::pair().unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            guardian::outlive(&handle.unwrap(), lifeline, std::time::Duration::from_millis(20), &stops)
+        });
+        let _cut_at_the_end = brokers_end;
+        until(|| broker.shows("(zombie)") && stopped.runs_free());
+    });
+}

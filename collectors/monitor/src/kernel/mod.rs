@@ -98,7 +98,7 @@ impl Kernel {
             tables: Tables::take(&mut programs)?,
             ring: programs.take_map("ring")?,
             stops: programs.take_map("stops")?,
-            identifier: Identifier::new(programs),
+            identifier: Identifier::new(programs)?,
             monitors: [const { None }; MOST_MONITORS],
             newest: 0,
             pending: VecDeque::new(),

@@ -1,7 +1,7 @@
 //! Loads the eBPF object, and attaches and runs its programs.
 
 use std::io::{ErrorKind, Read};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -99,12 +99,17 @@ impl Programs {
         }
     }
 
-    /// Runs one of the programs of `requests.h`.
-    pub fn request(&mut self, name: &str, arguments: &[u64]) -> Result<u32> {
+    fn loaded_request(&mut self, name: &str) -> Result<&mut RawTracePoint> {
         let request: &mut RawTracePoint = program(&mut self.ebpf, name).try_into().expect("it is a request");
         if request.fd().is_err() {
             request.load().map_err(Error::refused(name))?;
         }
+        Ok(request)
+    }
+
+    /// Runs one of the programs of `requests.h`.
+    pub fn request(&mut self, name: &str, arguments: &[u64]) -> Result<u32> {
+        let request = self.loaded_request(name)?;
         let mut options = RawTracePointRunOptions::new();
         options.args[..arguments.len()].copy_from_slice(arguments);
         Ok(request.test_run(options).map_err(Error::refused(name))?.return_value)
@@ -145,15 +150,25 @@ fn program<'a>(ebpf: &'a mut Ebpf, name: &str) -> &'a mut Program {
 
 /// Tells which inode a descriptor stands for, on any thread, and without asking its filesystem.
 #[derive(Clone)]
-pub struct Identifier(Arc<Mutex<Programs>>);
+pub struct Identifier {
+    programs: Arc<Mutex<Programs>>,
+    /// All that `identify` uses.
+    pub descriptors: [RawFd; 2],
+}
 
 impl Identifier {
-    pub(super) fn new(programs: Programs) -> Self {
-        Self(Arc::new(Mutex::new(programs)))
+    pub(super) fn new(mut programs: Programs) -> Result<Self> {
+        let program = programs.loaded_request("identify")?.fd().map_err(Error::refused("identify"))?;
+        let program = program.as_fd().as_raw_fd();
+        let Some(Map::Array(answers)) = programs.ebpf.map("answers") else {
+            unreachable!("the object has this array")
+        };
+        let descriptors = [program, answers.fd().as_fd().as_raw_fd()];
+        Ok(Self { programs: Arc::new(Mutex::new(programs)), descriptors })
     }
 
     pub(super) fn programs(&self) -> MutexGuard<'_, Programs> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.programs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The descriptor must stay open until the inode has been added.

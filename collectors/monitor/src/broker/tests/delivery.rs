@@ -93,7 +93,7 @@ fn a_synchronous_event_holds_its_process_until_it_is_handled_even_if_the_stop_is
 fn a_monitor_that_does_not_read_loses_its_holds_until_it_does() {
     let mut policy = Policy::default();
     policy.patience = Duration::from_millis(100);
-    let (rig, producer) = (Rig::with(policy), Sleeper::start());
+    let (rig, producer) = (Rig::with(policy, Sealing::none()), Sleeper::start());
     let mut monitor = rig.monitor(&watching(reads()).buffer(1));
     let id = monitor.id();
     rig.probe.emit(id, producer.pid(), 0);
@@ -113,4 +113,20 @@ fn a_stopping_broker_sends_the_last_events_and_says_why() {
     drop(rig);
     assert_eq!(next_number(&mut monitor), 1);
     assert!(matches!(monitor.receive(), Err(client::Error::Ended(why)) if why == "the broker stopped"));
+}
+
+#[test]
+fn events_past_the_quota_of_seals_are_delivered_and_counted() {
+    let (reader, writer) = io::pipe().unwrap();
+    let records = thread::spawn(move || io::read_to_string(reader).unwrap());
+    let rig = Rig::sealing("sealed_per_second = 1", Sealing::to(writer));
+    let mut monitor = rig.monitor(&watching(reads()).seal());
+    (0..500).for_each(|number| _ = rig.probe.emit(monitor.id(), NOBODY, number));
+    assert_eq!(flushed(&mut monitor), ((0..500).collect(), 0));
+    drop(rig);
+    let records = records.join().unwrap();
+    let sealed = records.lines().filter(|line| line.starts_with("21 ")).count();
+    let end: serde_json::Value = serde_json::from_str(&records.lines().last().unwrap()[3..]).unwrap();
+    assert!((1..250).contains(&sealed));
+    assert_eq!(end["unsealed"], 500 - sealed);
 }

@@ -27,17 +27,23 @@ struct Rig {
 impl Rig {
     /// `rights` are the test's own user's.
     fn start(rights: &str) -> Self {
-        let uid = rustix::process::geteuid().as_raw();
-        Self::with(Policy::parse(&format!("version = 1\n[[exception]]\nusers = [{uid}]\n{rights}")).unwrap())
+        Self::sealing(rights, Sealing::none())
     }
 
-    fn with(policy: Policy) -> Self {
+    fn sealing(rights: &str, sealing: Sealing) -> Self {
+        let uid = rustix::process::geteuid().as_raw();
+        Self::with(
+            Policy::parse(&format!("version = 1\n[[exception]]\nusers = [{uid}]\n{rights}")).unwrap(),
+            sealing,
+        )
+    }
+
+    fn with(policy: Policy, sealing: Sealing) -> Self {
         let (folder, stop) = (TempDir::new().unwrap(), Arc::default());
         let mut rig = Self { probe: FakeProbe::new(), stops: Arc::default(), folder, stop, thread: None };
         let (listener, policy) = (UnixListener::bind(rig.socket()).unwrap(), Arc::new(RwLock::new(policy)));
         let mut broker =
-            Broker::new(rig.probe.clone(), rig.stops.clone(), listener, policy, Sealing::none(), Vec::new())
-                .unwrap();
+            Broker::new(rig.probe.clone(), rig.stops.clone(), listener, policy, sealing, Vec::new()).unwrap();
         let stop = rig.stop.clone();
         rig.thread = Some(thread::spawn(move || {
             let mut next_tick = Instant::now();
