@@ -2,11 +2,12 @@
 
 use crate::fields::{Fields, RawValue};
 use crate::line::Record;
+use crate::text::leading_number;
 use crate::vocabulary;
 
 /// The numbers that change with every call are read at once. The rest is kept as text, since it is the
 /// same for most of a process's calls and so is seldom needed.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Call<'a> {
     /// An `AUDIT_ARCH_*` value.
     pub arch: u32,
@@ -26,6 +27,38 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn parse(record: &Record<'a>) -> Self {
+        let mut call = Self::in_kernel_order(record).unwrap_or_else(|| Self::in_any_order(record));
+        call.name = call.number.and_then(|number| vocabulary::syscall_name(call.arch, number));
+        if call.name.is_none() {
+            let named = Fields::new(call.enriched).value("SYSCALL").or_else(|| record.value("syscall"));
+            call.name =
+                named.and_then(|name| str::from_utf8(name.bytes).ok()).filter(|name| is_call_name(name));
+        }
+        call
+    }
+
+    /// A short cut for nearly all records. Where it gives anything, [`Self::in_any_order`] gives the same.
+    #[inline]
+    fn in_kernel_order(record: &Record<'a>) -> Option<Self> {
+        let (mut call, rest) = (Self { enriched: record.enriched, ..Self::default() }, &mut &*record.body);
+        call.arch = labelled(rest, b"arch=", 16)?;
+        call.number = Some(labelled(rest, b" syscall=", 10)?);
+        if let Some(exit) = labelled(rest, b" success=yes exit=", 10) {
+            (call.success, call.exit) = (Some(true), Some(exit));
+        } else if let Some(error) = labelled::<i64, _>(rest, b" success=no exit=-", 10) {
+            (call.success, call.exit) = (Some(false), Some(-error));
+        }
+        for (argument, label) in call.args.iter_mut().zip([b" a0=", b" a1=", b" a2=", b" a3="]) {
+            *argument = Some(labelled(rest, label, 16)?);
+        }
+        labelled::<u64, _>(rest, b" items=", 10)?;
+        call.ppid = Some(labelled(rest, b" ppid=", 10)?);
+        call.pid = Some(labelled(rest, b" pid=", 10)?);
+        call.context = rest;
+        rest.starts_with(b" auid=").then_some(call)
+    }
+
+    fn in_any_order(record: &Record<'a>) -> Self {
         let mut call = Self { enriched: record.enriched, ..Self::default() };
         let mut fields = record.fields();
         loop {
@@ -40,12 +73,6 @@ impl<'a> Call<'a> {
             for (key, value) in fields {
                 call.take(key, value);
             }
-        }
-        call.name = call.number.and_then(|number| vocabulary::syscall_name(call.arch, number));
-        if call.name.is_none() {
-            let named = Fields::new(call.enriched).value("SYSCALL").or_else(|| record.value("syscall"));
-            call.name =
-                named.and_then(|name| str::from_utf8(name.bytes).ok()).filter(|name| is_call_name(name));
         }
         call
     }
@@ -95,6 +122,19 @@ impl<'a> Call<'a> {
     }
 }
 
+/// Moves past a label and the number after it, if both are there.
+#[inline(always)]
+fn labelled<N: TryFrom<u64>, const LENGTH: usize>(
+    text: &mut &[u8],
+    label: &[u8; LENGTH],
+    radix: u32,
+) -> Option<N> {
+    let (number, rest) = leading_number(text.strip_prefix(label)?, radix)?;
+    let number = number.try_into().ok()?;
+    *text = rest;
+    Some(number)
+}
+
 fn is_call_name(name: &str) -> bool {
     !name.starts_with(|first: char| first.is_ascii_digit())
         && !name.is_empty()
@@ -115,6 +155,27 @@ mod tests {
             parse("arch=c000003e syscall=257 success=no exit=-2 a0=ffffff9c items=1 ppid=1 pid=7 uid=0");
         assert_eq!((call.name, call.errno(), call.int(0)), (Some("openat"), Some(2), Some(-100)));
         assert_eq!((call.ppid, call.pid, call.context), (Some(1), Some(7), &b" uid=0"[..]));
+    }
+
+    #[test]
+    fn the_short_cut_never_reads_a_record_differently() {
+        let (mut random, mut taken) = (fastrand::Rng::with_seed(8), 0);
+        for _ in 0..20_000 {
+            let result = random.choice(["", " success=yes exit=3", " success=no exit=-2"]).unwrap();
+            let numbers = "a0=ffffffffffffff9c a1=7f a2=0 a3=8 items=1 ppid=4294967295 pid=7";
+            let mut body = format!("arch=c000003e syscall=257{result} {numbers} auid=0").into_bytes();
+            let at = random.usize(..body.len());
+            body.splice(
+                at..at + random.usize(..2),
+                random.choice(b"09fF -=\"x").copied().filter(|_| random.bool()),
+            );
+            let record = Record::new(b"SYSCALL", &body);
+            if let Some(call) = Call::in_kernel_order(&record) {
+                assert_eq!(call, Call::in_any_order(&record));
+                taken += 1;
+            }
+        }
+        assert!(taken > 5000);
     }
 
     #[test]

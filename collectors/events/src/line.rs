@@ -5,7 +5,7 @@ use std::io::Write;
 use memchr::{memchr, memmem};
 
 use crate::fields::{Fields, RawValue};
-use crate::text::unsigned;
+use crate::text::{leading_number, unsigned};
 
 /// In an ENRICHED log, this byte parts what the kernel said from what auditd looked up.
 const ENRICHMENT_SEPARATOR: u8 = 0x1d;
@@ -28,16 +28,32 @@ impl Stamp {
     }
 
     /// Reads `1740000000.250:17`.
-    #[inline]
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let dot = text.iter().position(|&byte| byte == b'.')?;
-        let (seconds, [_, fraction @ .., b':'], serial) =
-            (&text[..dot], text.get(dot..dot + 5)?, &text[dot + 5..])
-        else {
-            return None;
-        };
+        let (seconds, rest) = text.split_at(text.iter().position(|&byte| byte == b'.')?);
+        let ([_, fraction @ .., b':'], serial) = rest.split_first_chunk::<5>()? else { return None };
         let millis = unsigned(seconds, 10)?.checked_mul(1000)?.checked_add(unsigned(fraction, 10)?)?;
         Self::new(millis.try_into().ok()?, unsigned(serial, 10)?.try_into().ok()?)
+    }
+
+    /// Reads up to a closing bracket, and returns what follows that.
+    #[inline]
+    fn parse_bracketed(text: &[u8]) -> Option<(Self, &[u8])> {
+        // From 2001 on the time has one length, which makes it quick to read.
+        if let Some((time, rest)) = text.split_first_chunk::<15>()
+            && (time[10], time[14]) == (b'.', b':')
+            && let Some((serial, [b')', rest @ ..])) = leading_number(rest, 10)
+        {
+            let (mut millis, mut highest) = (0, 0);
+            for at in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13] {
+                let digit = time[at].wrapping_sub(b'0');
+                (millis, highest) = (millis * 10 + i64::from(digit), digit.max(highest));
+            }
+            if highest < 10 {
+                return Some((Self::new(millis, serial.try_into().ok()?)?, rest));
+            }
+        }
+        let close = memchr(b')', text)?;
+        Some((Self::parse(&text[..close])?, &text[close + 1..]))
     }
 }
 
@@ -119,10 +135,7 @@ impl<'a> Line<'a> {
             None => (None, text.strip_prefix(b"type=")?),
         };
         let (kind, rest) = rest.split_at(rest.iter().position(|&byte| byte == b' ')?);
-        let rest = rest.strip_prefix(b" msg=audit(")?;
-        let close = memchr(b')', rest)?;
-        let stamp = Stamp::parse(&rest[..close])?;
-        let rest = &rest[close + 1..];
+        let (stamp, rest) = Stamp::parse_bracketed(rest.strip_prefix(b" msg=audit(")?)?;
         let body = rest.strip_prefix(b":").unwrap_or(rest).trim_ascii_start();
         (!kind.is_empty()).then(|| Self { node, stamp, record: Record::new(kind, body) })
     }
@@ -190,6 +203,20 @@ mod tests {
     fn impossible_stamps_are_refused() {
         for stamp in ["1.25:1", "1.250:4294967296", "99999999999.000:1", "1.250:", ".250:1", "1.2500:1"] {
             assert_eq!(Stamp::parse(stamp.as_bytes()), None, "{stamp}");
+        }
+    }
+
+    #[test]
+    fn the_short_cut_reads_a_stamp_as_the_long_way_does() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..20_000 {
+            let mut text =
+                format!("{}.250:{}): a)", random.u64(..9_999_999_999), random.u64(..1 << 33)).into_bytes();
+            let at = random.usize(..text.len() - 1);
+            text[at] = *random.choice(b"0189a/.:)").unwrap();
+            let close = memchr(b')', &text).unwrap();
+            let expected = Stamp::parse(&text[..close]).map(|stamp| (stamp, &text[close + 1..]));
+            assert_eq!(Stamp::parse_bracketed(&text), expected);
         }
     }
 

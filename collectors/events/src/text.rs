@@ -9,7 +9,8 @@ use std::fmt::Write;
 /// an escape, so ordinary names (systemd's `\x2d` among them) stay as they are.
 pub fn lossless(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes)
-        && !memchr::memchr_iter(b'\\', bytes).any(|at| reads_as_escape(&bytes[at..]))
+        && !(bytes.contains(&b'\\')
+            && memchr::memchr_iter(b'\\', bytes).any(|at| reads_as_escape(&bytes[at..])))
     {
         return Cow::Borrowed(text);
     }
@@ -74,18 +75,51 @@ pub fn unhex(digits: &[u8]) -> Option<Vec<u8>> {
     if !digits.len().is_multiple_of(2) {
         return None;
     }
-    digits.chunks_exact(2).map(|pair| unsigned(pair, 16).map(|byte| byte as u8)).collect()
+    let (mut bytes, mut seen) = (Vec::with_capacity(digits.len() / 2), 0);
+    bytes.extend(digits.as_chunks().0.iter().map(|&[high, low]| {
+        seen |= digit(high) | digit(low);
+        digit(high) << 4 | digit(low)
+    }));
+    (seen < 16).then_some(bytes)
 }
 
-/// Reads a whole slice as a number, without sign or prefix.
+/// A hex digit's value, or 255. A table takes no branch, which mixed digits and letters would defeat.
 #[inline]
+fn digit(byte: u8) -> u8 {
+    const VALUES: [u8; 256] = {
+        let (mut values, mut byte) = ([u8::MAX; 256], 0);
+        while byte < 128 {
+            if let Some(value) = (byte as u8 as char).to_digit(16) {
+                values[byte] = value as u8;
+            }
+            byte += 1;
+        }
+        values
+    };
+    VALUES[usize::from(byte)]
+}
+
+/// So many digits cannot overflow, in a radix up to 16.
+const SAFE_DIGITS: usize = 16;
+
+/// Reads a whole slice as a number, without sign or prefix. The radix is 16 at most.
+#[inline(always)]
 pub fn unsigned(digits: &[u8], radix: u32) -> Option<u64> {
-    if digits.is_empty() {
-        return None;
-    }
-    digits.iter().try_fold(0u64, |number, &digit| {
-        number.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
+    let (number, rest) = leading_number(digits, radix)?;
+    rest.iter().try_fold(number, |number, &byte| {
+        number.checked_mul(radix.into())?.checked_add(char::from(byte).to_digit(radix)?.into())
     })
+}
+
+/// Reads the first one to sixteen digits, and returns what follows them.
+#[inline(always)]
+pub(crate) fn leading_number(text: &[u8], radix: u32) -> Option<(u64, &[u8])> {
+    let values = text.iter().take(SAFE_DIGITS).map(|&byte| u32::from(digit(byte)));
+    let (mut number, mut length) = (0, 0);
+    for value in values.take_while(|&value| value < radix) {
+        (number, length) = (number * u64::from(radix) + u64::from(value), length + 1);
+    }
+    (length > 0).then(|| (number, &text[length..]))
 }
 
 /// Reads a whole slice as a decimal number that may be negative.

@@ -10,6 +10,8 @@ use super::doubts::{Doubt, Doubts};
 use crate::line::Line;
 
 static STAMP_LABEL: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(" msg=audit("));
+/// The label's end is quicker to look for, as nothing else in a record resembles it.
+static LABEL_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("t("));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -33,7 +35,8 @@ pub fn between_nuls(text: &[u8], ending: Ending) -> impl Iterator<Item = (&[u8],
 #[inline]
 pub fn may_be_glued(line: &Line<'_>, text: &[u8]) -> bool {
     let after_stamp = line.record.body.len() + line.record.enriched.len();
-    STAMP_LABEL.find(&text[text.len() - after_stamp..]).is_some()
+    let fields = &text[text.len() - after_stamp..];
+    LABEL_END.find(fields).is_some() && STAMP_LABEL.find(fields).is_some()
 }
 
 /// Cuts `text` where further records begin. The kernel logs hostile text that has spaces in hex, so only a
