@@ -10,7 +10,7 @@ use sealtrace_graph::Builder;
 /// Reads records as an import does: a survey, and then each record by the clock that it settled.
 pub fn read(records: &[&[u8]]) -> Vec<OwnedLine> {
     let mut survey = Survey::new(Some("Europe/Berlin"), None).expect("the zone is bundled");
-    records.iter().for_each(|record| survey.observe(record));
+    records.iter().for_each(|record| drop(survey.observe(record)));
     let findings = survey.finish();
     let (mut lines, mut audit_records) = (Vec::new(), 0);
     for record in records {

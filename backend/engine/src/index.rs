@@ -18,9 +18,10 @@ use sealtrace_indexer::{
 
 use crate::convert::{self, StorageFailure, sentence, store_error};
 use crate::elastic::Layout;
+use crate::intake::EarlyScan;
 
-/// How many messages may wait while Python stores a batch.
-const WAITING_MESSAGES: usize = 16;
+/// How many messages may wait while Python stores a batch, which takes up to 20 MB.
+const WAITING_MESSAGES: usize = 4;
 const DAY_SECONDS: i64 = 86_400;
 /// Each report has to wait for the interpreter's lock.
 const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
@@ -74,8 +75,7 @@ pub(crate) fn catalog(evidence: &Path, logs: Vec<Log>) -> PyResult<Catalog> {
 }
 
 /// Rows, offered through Arrow's PyCapsule interface.
-#[pyclass(frozen)]
-#[derive(Clone)]
+#[pyclass]
 pub(crate) struct Batch(pub RecordBatch);
 
 #[pymethods]
@@ -157,6 +157,12 @@ impl Indexer {
         Self { indexer: self.indexer.twin(), catalog: Catalog::default() }
     }
 
+    fn adopt(&mut self, log: u32, scan: &mut EarlyScan) {
+        if let Some(scan) = scan.0.take() {
+            self.indexer.adopt(log, scan);
+        }
+    }
+
     #[getter]
     fn rounds(&self) -> u32 {
         self.indexer.counters().rounds
@@ -228,7 +234,11 @@ impl Indexer {
         };
         let changes = piped(py, work, |py, message| match message {
             Message::Output(Output::Rows { table, batch }) => {
-                insert.call1(py, (table, Batch(batch))).map(drop)
+                let (schema, lent) = (batch.schema(), Bound::new(py, Batch(batch))?);
+                insert.call1(py, (table, &lent))?;
+                // DuckDB holds on to whatever a transaction has read, until that ends.
+                lent.borrow_mut().0 = RecordBatch::new_empty(schema);
+                Ok(())
             }
             Message::Output(Output::Progress { done, total }) => {
                 on_progress.call1(py, (done, total)).map(drop)

@@ -21,6 +21,7 @@ use crate::flows::Ending;
 use crate::lineage::{Departed, Nursery};
 use crate::listeners::Listeners;
 use crate::matches::Matches;
+use crate::pids::Pids;
 use crate::process::{Image, Process};
 
 pub const TICKS_PER_MILLI: i64 = 1_000_000;
@@ -76,6 +77,7 @@ pub struct Builder {
     pub(crate) flowing: HashSet<u32>,
     /// The pids that a fork returned while another process still had them.
     pub(crate) reused_pids: HashSet<u32>,
+    pub(crate) pids: Pids,
     pub(crate) nursery: Nursery,
     pub(crate) departed: Departed,
     pub(crate) tables: Tables,
@@ -108,6 +110,7 @@ impl Builder {
             processes: HashMap::default(),
             flowing: HashSet::default(),
             reused_pids: HashSet::default(),
+            pids: Pids::default(),
             nursery: Nursery::new(),
             departed: Departed::new(),
             tables: Tables::default(),
@@ -238,6 +241,11 @@ impl Builder {
 
     pub fn coverage(&self) -> Coverage {
         self.coverage
+    }
+
+    /// How many of this boot's processes had the pid of an earlier one.
+    pub fn pid_reuses(&self) -> u64 {
+        self.pids.reused
     }
 
     /// The id of the node that plays `role` in the current event.

@@ -43,6 +43,7 @@ impl Builder {
             self.end_process(old, self.now);
         }
         let mut process = known.unwrap_or_else(|| {
+            self.pids.note(pid);
             let (node, table) = (self.new_id("process"), self.tables.add(Table::new()));
             Process::new(pid, node, table, Flows::default(), self.now)
         });
@@ -106,6 +107,7 @@ impl Builder {
             self.end_process(old, self.now);
         }
         let child = known.unwrap_or_else(|| {
+            self.pids.note(pid);
             let table =
                 if shares_table { self.tables.share(parent.table) } else { self.tables.copy(parent.table) };
             let flows = parent.flows.inherited(self.now, true);

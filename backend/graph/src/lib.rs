@@ -18,6 +18,7 @@ mod flows;
 mod lineage;
 mod listeners;
 mod matches;
+mod pids;
 mod process;
 mod recent;
 #[cfg(test)]

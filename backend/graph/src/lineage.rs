@@ -104,6 +104,7 @@ impl Builder {
 
     fn first_sight(&mut self, pid: u32, event: &Event<'_>, call: &Call<'_>, is_exec: bool) -> Box<Process> {
         self.reused_pids.remove(&pid);
+        self.pids.note(pid);
         if let Some(Unborn { mut child, parent, .. }) = self.claim_unborn(pid, call) {
             child.pid = pid;
             self.facts.edges.push(Edge::observed(parent, child.node, Action::Fork, child.born));
@@ -178,6 +179,7 @@ impl Builder {
                     Process::new(ppid, node, table, Flows::default(), self.now)
                 }
             };
+            self.pids.note(ppid);
             self.facts.nodes.push(parent.to_node());
             self.processes.insert(ppid, parent);
         }

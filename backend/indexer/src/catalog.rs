@@ -6,8 +6,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sealtrace_events::Line;
-use sealtrace_events::forms::{Clock, Unwrapped};
+use sealtrace_events::forms::Clock;
 use sealtrace_events::probe::Decoder;
 use sealtrace_evidence::{Block, Kind, LogId};
 use sealtrace_intake::{Manifest, Source};
@@ -180,13 +179,4 @@ pub(crate) fn text_record(block: &Block, index: u64) -> Option<&[u8]> {
 /// Reads the probe's records in a block.
 pub(crate) fn decoder(block: &Block) -> Decoder {
     Decoder::of(block.records().map(|(index, kind, bytes)| (index, kind.0, bytes)))
-}
-
-pub(crate) fn lines<'u>(unwrapped: &'u Unwrapped<'_>) -> impl Iterator<Item = Line<'u>> {
-    let (borrowed, rebuilt) = match unwrapped {
-        Unwrapped::Line(line) => (Some(*line), &[][..]),
-        Unwrapped::Rebuilt(lines) => (None, &lines[..]),
-        Unwrapped::Filler | Unwrapped::Unparsed => (None, &[][..]),
-    };
-    borrowed.into_iter().chain(rebuilt.iter().map(|line| line.as_line()))
 }

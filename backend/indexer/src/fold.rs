@@ -8,13 +8,13 @@ use sealtrace_events::{Assembler, Line, OwnedLine, Piece, Stamp};
 use sealtrace_evidence::Block;
 use sealtrace_graph::Builder;
 
-use crate::catalog::{Catalog, decoder, text_record};
+use crate::catalog::{Catalog, Log, decoder, text_record};
 use crate::citation::Origin;
 use crate::definitions::Definitions;
 use crate::error::Result;
 use crate::folding::Folding;
 use crate::matched::Matched;
-use crate::plan::{Load, Part};
+use crate::plan::{Load, Part, Read};
 use crate::rows::Rows;
 use crate::stream::{Boot, Stream, StreamKey};
 use crate::terms::Terms;
@@ -30,6 +30,58 @@ pub struct Workshop<'a> {
     pub rows: &'a mut Rows,
     pub terms: &'a mut Terms,
     pub boots_numbered: &'a mut u32,
+}
+
+/// The text of one load.
+pub struct Lines<'a> {
+    pieces: Vec<Piece<'a, Origin>>,
+    /// Each with the position of its part.
+    rebuilt: Vec<(usize, Origin, Vec<OwnedLine>)>,
+}
+
+type LinesOfLoads<'a> = Vec<Lines<'a>>;
+
+self_cell::self_cell! {
+    /// A block and its lines. They need nothing that is folded, so another thread makes them ahead.
+    pub struct Parsed {
+        owner: Block,
+        #[covariant]
+        dependent: LinesOfLoads,
+    }
+}
+
+impl Parsed {
+    /// `None` for a block that is damaged or gone.
+    pub fn of(log: &Log, read: &Read) -> Result<Option<Self>> {
+        let Some(block) = log.block(read.block)? else { return Ok(None) };
+        Self::try_new(block, |block| read.loads.iter().map(|(_, load)| Lines::of(log, load, block)).collect())
+            .map(Some)
+    }
+}
+
+impl<'a> Lines<'a> {
+    fn of(log: &Log, load: &Load, block: &'a Block) -> Result<Self> {
+        let (mut pieces, mut rebuilt) = (Vec::new(), Vec::new());
+        for (at, part) in load.parts.iter().enumerate().filter(|(_, part)| !part.lane.is_binary) {
+            let clock = &log.sources()?[part.source as usize].clock;
+            // With room for what the assembler has held back.
+            pieces.reserve((part.records.end - part.records.start) as usize + 64);
+            for record in part.records.clone() {
+                let Some(bytes) = text_record(block, record) else { continue };
+                let origin = Origin { log: load.log, record, bytes: bytes.len() as u32, ..Origin::default() };
+                match unwrap(bytes, clock) {
+                    Unwrapped::Line(line) => pieces.extend(text_piece(part, origin, line)),
+                    Unwrapped::Rebuilt(lines) => rebuilt.push((at, origin, lines)),
+                    _ => {}
+                }
+            }
+        }
+        // A block of many hosts has as many loads, each with a few of its lines.
+        if pieces.len() < pieces.capacity() / 2 {
+            pieces.shrink_to_fit();
+        }
+        Ok(Self { pieces, rebuilt })
+    }
 }
 
 pub struct Fold<'a> {
@@ -62,31 +114,28 @@ impl<'a> Fold<'a> {
         Ok(Self { key, stream, builder, assembler, waiting, skip_below, is_within_boot })
     }
 
-    pub fn feed(&mut self, load: &Load, block: &Block, workshop: &mut Workshop<'_>) -> Result<()> {
+    pub fn feed(
+        &mut self,
+        load: &Load,
+        block: &Block,
+        lines: Lines<'_>,
+        workshop: &mut Workshop<'_>,
+    ) -> Result<()> {
         while self.stream.boots.len() <= load.boot {
             self.begin_boot(workshop)?;
         }
-        let log = workshop.catalog.log(load.log)?;
         if load.parts.iter().any(|part| part.lane.is_binary) {
             self.feed_entries(load, block, workshop);
             return Ok(());
         }
-        let mut pieces = Vec::with_capacity(block.header().record_count as usize / load.parts.len());
-        let mut rebuilt: Vec<(&Part, Origin, Vec<OwnedLine>)> = Vec::new();
-        for part in &load.parts {
-            let clock = &log.sources()?[part.source as usize].clock;
-            for record in part.records.clone() {
-                let Some(bytes) = text_record(block, record) else { continue };
-                let origin = Origin { log: load.log, record, bytes: bytes.len() as u32, ..Origin::default() };
-                match unwrap(bytes, clock) {
-                    Unwrapped::Line(line) => pieces.extend(self.text_piece(part, origin, line)),
-                    Unwrapped::Rebuilt(lines) => rebuilt.push((part, origin, lines)),
-                    _ => {}
-                }
-            }
-        }
+        let Lines { mut pieces, rebuilt } = lines;
         for (part, origin, lines) in &rebuilt {
-            pieces.extend(lines.iter().filter_map(|line| self.text_piece(part, *origin, line.as_line())));
+            pieces.extend(
+                lines.iter().filter_map(|line| text_piece(&load.parts[*part], *origin, line.as_line())),
+            );
+        }
+        if self.skip_below > 0 {
+            pieces.retain(|piece| piece.order >= self.skip_below);
         }
         self.assemble(pieces, load.complete_below, workshop);
         Ok(())
@@ -123,12 +172,6 @@ impl<'a> Fold<'a> {
         }
     }
 
-    #[inline]
-    fn text_piece<'l>(&self, part: &Part, origin: Origin, line: Line<'l>) -> Option<Piece<'l, Origin>> {
-        (order(part, line.stamp) >= self.skip_below && part.lane.holds(&line))
-            .then(|| piece(part, origin, line))
-    }
-
     fn assemble(&mut self, pieces: Vec<Piece<'_, Origin>>, complete_below: u64, workshop: &mut Workshop<'_>) {
         let mut assembler = std::mem::take(&mut self.assembler);
         let complete_below = if assembler.held_bytes() > MOST_HELD_BYTES { u64::MAX } else { complete_below };
@@ -149,7 +192,7 @@ impl<'a> Fold<'a> {
         let boot = stream.boots.last_mut().expect("a boot was begun");
         work(&mut Folding { key, boot, builder, waiting, workshop });
         workshop.rows.add_facts(boot.number, builder.take_facts());
-        boot.coverage = builder.coverage();
+        (boot.coverage, boot.reused_pids) = (builder.coverage(), builder.pid_reuses());
     }
 
     fn begin_boot(&mut self, workshop: &mut Workshop<'_>) -> Result<()> {
@@ -179,6 +222,11 @@ impl<'a> Fold<'a> {
 #[inline]
 fn order(part: &Part, stamp: Stamp) -> u64 {
     part.shift + part.lane.order(stamp)
+}
+
+#[inline]
+fn text_piece<'l>(part: &Part, origin: Origin, line: Line<'l>) -> Option<Piece<'l, Origin>> {
+    part.lane.holds(&line).then(|| piece(part, origin, line))
 }
 
 #[inline]

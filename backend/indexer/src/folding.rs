@@ -62,8 +62,13 @@ impl Folding<'_, '_> {
     fn observed(&mut self, pieces: &[Piece<'_, Origin>]) {
         let Piece { order, millis, origin, .. } = pieces[0];
         self.boot.count(origin.log, millis..=millis, 1);
-        let records: Vec<Record<'_>> = pieces.iter().map(|piece| piece.record).collect();
-        let event = Event::new(Stamp { millis, serial: origin.serial }, &records);
+        // Most events have one record or two, and those need no allocation.
+        let records: &[Record<'_>] = match pieces {
+            [only] => &[only.record],
+            [first, second] => &[first.record, second.record],
+            _ => &pieces.iter().map(|piece| piece.record).collect::<Vec<_>>(),
+        };
+        let event = Event::new(Stamp { millis, serial: origin.serial }, records);
         let thread = Thread::of(&event);
         self.boot.from_probe |= thread.is_some();
         if let Some(call) = &event.call

@@ -10,9 +10,10 @@ use arrow_array::RecordBatch;
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::{Catalog, Log};
+use crate::early_scan::EarlyScan;
 use crate::elastic::Documents;
 use crate::error::{Error, Result};
-use crate::fold::{Fold, Workshop};
+use crate::fold::{Fold, Parsed, Workshop};
 use crate::plan::{self, Read};
 use crate::prefetch;
 use crate::rows::{self, Rows};
@@ -83,6 +84,7 @@ pub struct Indexer {
     streams: BTreeMap<StreamKey, Stream>,
     counters: Counters,
     terms: Terms,
+    early_scans: BTreeMap<u32, EarlyScan>,
     unsaved_logs: BTreeSet<u32>,
     unsaved_streams: BTreeSet<StreamKey>,
     stale_edges: BTreeSet<StreamKey>,
@@ -106,6 +108,11 @@ impl Indexer {
     pub fn twin(&self) -> Self {
         let streams = self.streams.iter().map(|(key, stream)| (key.clone(), stream.twin())).collect();
         Self { streams, ..Self::default() }
+    }
+
+    /// The next round need not scan this import.
+    pub fn adopt(&mut self, log: u32, scan: EarlyScan) {
+        self.early_scans.insert(log, scan);
     }
 
     pub fn counters(&self) -> Counters {
@@ -223,6 +230,16 @@ impl Indexer {
         let yesterday = catalog.logs().filter_map(|log| log.info.feed_day).max().map(|day| day - 1);
         for log in catalog.logs() {
             let scanner = self.scanners.entry(log.info.number).or_default();
+            if let Some(early) = self.early_scans.remove(&log.info.number)
+                && scanner.blocks == 0
+                && log.stored_from(0)?.eq(0..early.scanner.blocks)
+            {
+                *scanner = early.scanner;
+                scanner.name_log(log.info.number);
+                early.unparsed.into_iter().for_each(|line| rows.add_unparsed(log.info.number, line));
+                ends.push((log, scanner.blocks));
+                continue;
+            }
             // Otherwise each day of a feed would keep some kilobytes for each host, for good.
             let has_ended = log.is_feed() && log.info.feed_day < yesterday;
             if has_ended && scanner.blocks == log.reader.blocks() && scanner.forget_open_runs() {
@@ -273,12 +290,14 @@ fn fold(
 ) -> Result<()> {
     let catalog = workshop.catalog;
     let (mut done, total) = (reads.len() as u64, reads.len() as u64 * SCAN_SHARE);
-    let decode = |read: &Read| catalog.log(read.log)?.block(read.block);
-    prefetch::in_order(reads, 1, decode, |read, block| {
-        if let Some(block) = block {
-            for (stream, load) in &read.loads {
-                folds[*stream].feed(load, &block, workshop)?;
-            }
+    let parse = |read: &Read| Parsed::of(catalog.log(read.log)?, read);
+    prefetch::in_order(reads, 1, parse, |read, parsed| {
+        if let Some(mut parsed) = parsed {
+            parsed.with_dependent_mut(|block, lines| {
+                let mut loads = read.loads.iter().zip(lines.drain(..));
+                loads
+                    .try_for_each(|((stream, load), lines)| folds[*stream].feed(load, block, lines, workshop))
+            })?;
         }
         done += SCAN_SHARE - 1;
         send_full(workshop.rows, done, total, send)

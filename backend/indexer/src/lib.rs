@@ -13,6 +13,7 @@ mod catalog;
 mod citation;
 mod definitions;
 mod document;
+mod early_scan;
 pub mod elastic;
 mod error;
 mod fold;
@@ -20,6 +21,7 @@ mod folding;
 mod hidden;
 mod indexer;
 mod matched;
+mod numbers;
 mod plan;
 mod prefetch;
 mod records;
@@ -34,9 +36,10 @@ mod terms;
 pub use catalog::{Catalog, CoreRun, LogInfo};
 pub use citation::cited_records;
 pub use document::{EventRow, Renderer};
+pub use early_scan::{EarlyScan, ScanningSealer};
 pub use error::{Error, Result};
 pub use indexer::{Changes, Indexer, Output, Reach};
 pub use records::Records;
 
 /// Raise this with any change to the rows or to the saved state. An index of another version is rebuilt.
-pub const INDEX_VERSION: u32 = 4;
+pub const INDEX_VERSION: u32 = 5;

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
-use sealtrace_events::Stamp;
 use sealtrace_events::forms::{Unwrapped, unwrap};
 use sealtrace_events::probe::is_entry;
 use sealtrace_events::text::lossless;
+use sealtrace_events::{Line, Stamp};
 use sealtrace_evidence::Kind;
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::{Log, decoder, lines};
+use crate::catalog::{Log, decoder};
 use crate::error::Result;
 use crate::runs::{Extent, Lane, Role, Run, RunKey, Span, Tracker};
 use crate::stream::StreamKey;
@@ -22,10 +22,13 @@ const FEEDS_NODE: &[u8] = b"\0feeds";
 const MOST_LANES: usize = 20_000;
 
 /// What one block's records are, without their text.
+#[derive(Default)]
 pub struct Survey {
-    block: u64,
+    pub block: u64,
     settled: bool,
     lanes: Vec<Lane>,
+    lane_numbers: HashMap<Lane, u32>,
+    latest_lane: u32,
     sightings: Vec<Sighting>,
     /// By record.
     extents: HashMap<u64, Extent>,
@@ -55,56 +58,69 @@ impl Survey {
     pub fn of(log: &Log, number: u64) -> Result<Option<Self>> {
         let Some(block) = log.block(number)? else { return Ok(None) };
         let header = block.header();
-        let mut sightings = Vec::with_capacity(header.record_count as usize);
-        let (mut lanes, mut numbers, mut lane) = (Vec::<Lane>::new(), HashMap::default(), 0);
-        let mut number_of = |lane: Lane, lanes: &mut Vec<Lane>| {
-            *numbers.entry(lane).or_insert_with_key(|new| {
-                lanes.push(new.clone());
-                lanes.len() as u32 - 1
-            })
-        };
-        let (mut binary, mut extents) = (None, HashMap::default());
+        // A feed of many hosts is never quiet, so what one of them held back could wait for ever.
+        let mut survey =
+            Self::new(number, header.is_settled() || log.is_feed(), header.record_count as usize);
+        let mut binary = None;
         for (record, kind, bytes) in block.records() {
             if ![Kind::LINE, Kind::LINE_PART, Kind::DOCUMENT].contains(&kind) && !is_entry(kind.0) {
                 continue;
             }
             let Some((source, settings)) = log.source_of(record)? else { continue };
-            let mut see = |seen| sightings.push(Sighting { record, source, seen });
             if kind == Kind::LINE_PART {
-                see(Seen::LinePart);
+                survey.see(record, source, Seen::LinePart);
                 continue;
             }
             if is_entry(kind.0) {
                 let (decoder, lane) =
-                    binary.get_or_insert_with(|| (decoder(&block), number_of(Lane::BINARY, &mut lanes)));
-                let stamp = decoder.stamp(kind.0, bytes);
-                see(stamp.map_or(Seen::Malformed, |stamp| Seen::Line {
-                    lane: *lane,
-                    stamp,
-                    role: Role::Whole,
-                }));
+                    binary.get_or_insert_with(|| (decoder(&block), survey.number_of(Lane::BINARY)));
+                let seen = |stamp| Seen::Line { lane: *lane, stamp, role: Role::Whole };
+                survey.see(record, source, decoder.stamp(kind.0, bytes).map_or(Seen::Malformed, seen));
                 continue;
             }
-            match unwrap(bytes, &settings.clock) {
-                Unwrapped::Filler => see(Seen::Filler),
-                Unwrapped::Unparsed => see(Seen::Unparsed),
-                unwrapped => {
-                    for line in lines(&unwrapped) {
-                        if !lanes.get(lane as usize).is_some_and(|known| known.holds(&line)) {
-                            lane = number_of(Lane::of(&line), &mut lanes);
-                        }
-                        let role = Role::of(&line);
-                        if role == Role::Whole {
-                            extents.extend(Extent::of(&line).map(|extent| (record, extent)));
-                        }
-                        see(Seen::Line { lane, stamp: line.stamp, role });
-                    }
-                }
+            survey.see_text(record, source, &unwrap(bytes, &settings.clock));
+        }
+        Ok(Some(survey))
+    }
+
+    pub fn new(block: u64, settled: bool, records: usize) -> Self {
+        Self { block, settled, sightings: Vec::with_capacity(records), ..Self::default() }
+    }
+
+    #[inline]
+    pub fn see_text(&mut self, record: u64, source: u32, content: &Unwrapped<'_>) {
+        match content {
+            Unwrapped::Filler => self.see(record, source, Seen::Filler),
+            Unwrapped::Unparsed => self.see(record, source, Seen::Unparsed),
+            Unwrapped::Line(line) => self.see_line(record, source, line),
+            Unwrapped::Rebuilt(lines) => {
+                lines.iter().for_each(|it| self.see_line(record, source, &it.as_line()))
             }
         }
-        // A feed of many hosts is never quiet, so what one of them held back could wait for ever.
-        let settled = header.is_settled() || log.is_feed();
-        Ok(Some(Self { block: number, settled, lanes, sightings, extents }))
+    }
+
+    #[inline]
+    fn see_line(&mut self, record: u64, source: u32, line: &Line<'_>) {
+        if !self.lanes.get(self.latest_lane as usize).is_some_and(|known| known.holds(line)) {
+            self.latest_lane = self.number_of(Lane::of(line));
+        }
+        let role = Role::of(line);
+        if role == Role::Whole {
+            self.extents.extend(Extent::of(line).map(|extent| (record, extent)));
+        }
+        self.see(record, source, Seen::Line { lane: self.latest_lane, stamp: line.stamp, role });
+    }
+
+    #[inline]
+    fn see(&mut self, record: u64, source: u32, seen: Seen) {
+        self.sightings.push(Sighting { record, source, seen });
+    }
+
+    fn number_of(&mut self, lane: Lane) -> u32 {
+        *self.lane_numbers.entry(lane).or_insert_with_key(|new| {
+            self.lanes.push(new.clone());
+            self.lanes.len() as u32 - 1
+        })
     }
 
     /// Adds the span of a run's `records` in this block, if it has lines there.
@@ -243,6 +259,12 @@ impl Scanner {
     /// Between rounds, for a log that has ended. Returns whether there was anything to forget.
     pub fn forget_open_runs(&mut self) -> bool {
         !std::mem::take(&mut self.open).is_empty()
+    }
+
+    /// For an import that was read before its log had a number.
+    pub fn name_log(&mut self, log: u32) {
+        self.close_runs();
+        self.found.iter_mut().for_each(|found| found.run.key.log = log);
     }
 
     fn close_runs(&mut self) {

@@ -100,6 +100,7 @@ pub struct Boot {
     /// The first and last serial of each gap.
     pub gaps: Vec<(u32, u32)>,
     pub rollovers: u32,
+    pub reused_pids: u64,
     pub coverage: Coverage,
     pub from_probe: bool,
     /// How many matches could not be expanded.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow_array::builder::{
-    BinaryBuilder, BooleanBuilder, Int64Builder, StringBuilder, UInt32Builder, UInt64Builder,
-};
+use arrow_array::builder::{BinaryBuilder, BooleanBuilder, StringBuilder};
 use arrow_array::{ArrayRef, RecordBatch};
 use serde_json::{Map, Value};
+
+use crate::numbers::{Int64Builder, UInt32Builder, UInt64Builder};
 
 /// DuckDB's row group. A batch of any other size leaves a part-filled group, which is later written again.
 const BATCH_ROWS: usize = 122_880;

@@ -147,12 +147,17 @@ pub fn of_activity(
     }
 }
 
+/// The kind of call, and the kind of file: these take few values, while `detail` is often new.
+/// `sealtrace/search/sets.py` counts on this.
 fn is_about_the_action(name: &str) -> bool {
+    if let Some(key) = name.strip_prefix("auditd.paths.") {
+        return !matches!(key, "name" | "inode");
+    }
     name.starts_with("event.")
-        || matches!(
-            name,
-            "auditd.data.syscall" | "auditd.data.arch" | "auditd.result" | "auditd.message_type"
-        )
+        || matches!(name, "auditd.data.syscall" | "auditd.data.arch")
+        || matches!(name, "auditd.result" | "auditd.message_type" | "auditd.record_types")
+        || matches!(name, "file.type" | "file.mode" | "file.device")
+        || matches!(name, "file.uid" | "file.gid" | "file.owner" | "file.group")
 }
 
 fn remember<T: Copy>(cache: &mut HashMap<u64, T>, key: u64, value: T) -> T {

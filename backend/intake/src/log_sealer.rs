@@ -69,6 +69,11 @@ impl LogSealer {
         })
     }
 
+    /// The number of the block that holds the latest record.
+    pub fn latest_block(&self) -> u64 {
+        self.blocks_sent as u64
+    }
+
     /// Syncs the log. It counts once the caller has committed its head.
     pub fn finish(mut self) -> Result<(LogId, Head)> {
         self.close_block()?;

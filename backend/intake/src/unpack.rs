@@ -112,12 +112,12 @@ impl<S: Sink> Unpacker<'_, S> {
         let start = self.sink.position();
         let (mut continuing, mut has_nul_runs, mut last_byte) = (false, false, 0);
         while let Some((kind, record)) = cutter.next_record()? {
-            if !std::mem::replace(&mut continuing, kind == Kind::LINE_PART) {
-                survey.observe(record);
-            }
+            let is_continued = std::mem::replace(&mut continuing, kind == Kind::LINE_PART);
+            let content = if is_continued { None } else { survey.observe(record) };
             last_byte = record[record.len() - 1];
             has_nul_runs |= last_byte == 0 && kind == Kind::LINE;
             self.sink.push(kind, record)?;
+            self.sink.note_text(self.manifest.sources.len(), content.as_ref().filter(|_| !continuing));
         }
         if has_nul_runs {
             place.warn("has runs of NUL bytes, as a crash leaves them, so records may be cut or lost there");

@@ -65,11 +65,13 @@ class Import(Command[ImportReport]):
         )
 
     def run_here(self, folder: DataFolder) -> ImportReport:
-        from sealtrace.imports import service
+        from sealtrace.imports.sealing import stage
 
-        selection = self.selection
-        offers, size = selection.offers(), selection.total_bytes
-        return _warned(service.import_files(folder, offers, self.options, size))
+        staged = stage(folder, self.selection.offers(), self.options, self.selection.total_bytes)
+        # Only now: it takes long to load, which is done meanwhile.
+        from sealtrace.imports.service import complete
+
+        return _warned(complete(folder, staged, self.options["host"]))
 
     def run_remote(self, client: Client) -> ImportReport:
         from sealtrace.imports import upload

@@ -1,10 +1,7 @@
 """What is offered to an import, from the disk or from an upload."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable
 from typing import NamedTuple
-
-from sealtrace.progress import Task
 
 
 class File(NamedTuple):
@@ -14,6 +11,8 @@ class File(NamedTuple):
     path: str
     #: Returns up to so many bytes, and none at the end.
     read: Callable[[int], bytes]
+    #: Of a regular file, which the engine then reads itself.
+    descriptor: int | None = None
 
 
 class Passed(NamedTuple):
@@ -25,13 +24,3 @@ class Passed(NamedTuple):
 
 
 Offer = File | Passed
-
-
-def counted(offers: Iterable[Offer], task: Task) -> Iterator[Offer]:
-    def read(file: File, size: int) -> bytes:
-        piece = file.read(size)
-        task.advance(len(piece))
-        return piece
-
-    for offer in offers:
-        yield File(offer.path, partial(read, offer)) if isinstance(offer, File) else offer

@@ -121,7 +121,8 @@ def _opened(found: _Found) -> Iterator[Offer]:
         yield _passed_as_unreadable(found.path, error)
         return
     try:
-        yield File(_stored(found.path), partial(_read, found.path, descriptor))
+        read = partial(_read, found.path, descriptor)
+        yield File(_stored(found.path), read, None if found.size is None else descriptor)
     finally:
         os.close(descriptor)
 

@@ -60,7 +60,7 @@ def list_imports(folder: DataFolder) -> ImportList:
     catch_up(folder)
     return {
         "imports": [
-            _overview(log, manifests.read(folder, log), summary(folder, log.id, with_pids=False))
+            _overview(log, manifests.read(folder, log), summary(folder, log.id))
             for log in reversed(logs)
         ]
     }
@@ -71,7 +71,7 @@ def unparsed_page(folder: DataFolder, import_id: str, offset: int, limit: int) -
     catch_up(folder)
     return {
         "lines": unparsed_lines(folder, log.id, offset, limit),
-        "total": summary(folder, log.id, with_pids=False)["unparsed"],
+        "total": summary(folder, log.id)["unparsed"],
     }
 
 

@@ -7,21 +7,20 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from sealtrace import _engine
 from sealtrace.elastic.failures import ClusterFailure
-from sealtrace.errors import BadInput
 from sealtrace.evidence import service as evidence
 from sealtrace.evidence.repository import find as find_log
 from sealtrace.folder import DataFolder
 from sealtrace.imports import reports, repository
-from sealtrace.imports.offers import Offer, counted
+from sealtrace.imports.offers import Offer
 from sealtrace.imports.schemas import ImportOptions, ImportReport
+from sealtrace.imports.sealing import Staged, stage
+from sealtrace.index.service import EarlyScans
 from sealtrace.ledger import checkpoints
 from sealtrace.ledger.heads import record_head
 from sealtrace.ledger.key import KeyUnusable
 from sealtrace.ledger.service import record
 
-_MAX_HOST_LENGTH = 255
 # The sealed manifest lists them all.
 _FILES_IN_LEDGER = 20
 
@@ -29,35 +28,30 @@ _FILES_IN_LEDGER = 20
 def import_files(
     folder: DataFolder, offers: Iterable[Offer], options: ImportOptions, total_bytes: int | None
 ) -> ImportReport:
-    log_id = seal(folder, offers, options, total_bytes)
+    return complete(folder, stage(folder, offers, options, total_bytes), options["host"])
+
+
+def complete(folder: DataFolder, staged: Staged, host: str | None) -> ImportReport:
+    # Before the log counts, since a server's own round may then index it at once.
+    early_scans = folder.shared(EarlyScans)
+    early_scans[staged.log_id] = staged.scan
     try:
-        report = reports.report(folder, log_id)
-    except ClusterFailure as failure:
-        # Left unreported: whoever imports the files again gets this import's report.
-        return reports.pending(folder, log_id, failure.message)
+        log_id = register(folder, staged, host)
+        try:
+            report = reports.report(folder, log_id)
+        except ClusterFailure as failure:
+            # Left unreported: whoever imports the files again gets this import's report.
+            return reports.pending(folder, log_id, failure.message)
+    finally:
+        early_scans.pop(staged.log_id, None)
     with folder.transaction() as connection:
         repository.mark_reported(connection, log_id)
     return report
 
 
-def seal(
-    folder: DataFolder, offers: Iterable[Offer], options: ImportOptions, total_bytes: int | None
-) -> str:
-    """Store all of the files or none, and return the id of their log."""
-    host = options["host"]
-    if host is not None and not (host.strip() and len(host) <= _MAX_HOST_LENGTH):
-        raise BadInput(
-            f"The host's name is blank or longer than {_MAX_HOST_LENGTH} characters; "
-            "give the name of the machine that wrote the logs."
-        )
-    with folder.progress.task("Sealing", total_bytes, "bytes") as task:
-        log_id, head, manifest = _engine.seal_import(
-            folder.evidence_path,
-            counted(offers, task),
-            host,
-            options["timezone"],
-            options["date_order"],
-        )
+def register(folder: DataFolder, staged: Staged, host: str | None) -> str:
+    """Make all of the files count or none, and return the id of their log."""
+    log_id, head, manifest, _ = staged
     fingerprint = hashlib.sha256(manifest).digest()
     with folder.reading() as connection:
         interrupted = repository.find_unreported(connection, fingerprint)

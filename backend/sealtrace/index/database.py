@@ -27,11 +27,16 @@ SCHEMA = Path(__file__).with_name("schema.sql")
 
 _SCRATCH = "next"
 
+# Beyond this, DuckDB spills to a folder beside its file.
+_MEMORY_LIMIT = "512MB"
+_FRUGAL_MEMORY_LIMIT = "128MB"
+
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    # Beyond this, DuckDB spills to a folder beside its file.
-    "memory_limit": "512MB",
+    "memory_limit": _MEMORY_LIMIT,
     # Compress and write each row group while the indexer makes the next, not all at the commit.
     "write_buffer_row_group_count": 1,
+    # Each row group leaves some blocks part-filled. Four times this would cost 5% of the file.
+    "default_block_size": 64 << 10,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
@@ -115,6 +120,20 @@ class Index:
                 # After a failed write DuckDB refuses all work until it is opened again.
                 if failed_for_good and not self._cursors:
                     self._disconnect()
+
+    @contextmanager
+    def frugally(self) -> Iterator[None]:
+        """For adding many rows while nobody asks. DuckDB would keep them all, up to its limit."""
+        self._limit_memory(_FRUGAL_MEMORY_LIMIT)
+        try:
+            yield
+        finally:
+            self._limit_memory(_MEMORY_LIMIT)
+
+    def _limit_memory(self, limit: str) -> None:
+        # It refuses a limit below what is in use, and anything after a failed write.
+        with suppress(duckdb.Error), self.local_cursor() as cursor:
+            cursor.execute(f"SET memory_limit = '{limit}'")
 
     def _connect(self) -> Cursor:
         if not self._file.exists():

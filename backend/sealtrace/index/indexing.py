@@ -6,8 +6,8 @@ then made again.
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -31,6 +31,10 @@ class Goal:
     quiet: set[int]
     #: Whether the graph is wanted as well as the events.
     graph: bool = True
+    #: Whether no question can come meanwhile.
+    is_alone: bool = False
+    #: By log id. A round takes those that it can use.
+    early_scans: dict[str, _engine.EarlyScan] = field(default_factory=dict)
 
     def is_met(self, position: Position) -> bool:
         is_ready = position.can_answer and (position.has_graph or not self.graph)
@@ -71,22 +75,26 @@ def run_round(index: Index, evidence: Path, goal: Goal, progress: Progress) -> N
     indexer, index.indexer = index.indexer, None
     if not indexer:
         index.lineage = None
-    is_new_import = (log.origin == "import" and log.number not in before.logs for log in goal.logs)
-    saves = not indexer or any(is_new_import) or time.monotonic() - index.saved_at > SAVE_SECONDS
+    has_import = any(log.origin == "import" and log.number not in before.logs for log in goal.logs)
+    saves = not indexer or has_import or time.monotonic() - index.saved_at > SAVE_SECONDS
     with (
         progress.task("Indexing", total=100, unit="%") as task,
         changing(index, progress, is_loaded=indexer is not None) as rows,
     ):
         indexer = indexer or _load(rows)
+        for log in goal.logs:
+            if scan := goal.early_scans.pop(log.id, None):
+                indexer.adopt(log.number, scan)
         number = indexer.rounds + 1
-        changes = indexer.advance(
-            evidence,
-            goal.logs,
-            goal.quiet,
-            partial(rows.insert, number),
-            lambda done, total: task.update(100 * done // total),
-            rows.destination(number),
-        )
+        with index.frugally() if has_import and goal.is_alone else nullcontext():
+            changes = indexer.advance(
+                evidence,
+                goal.logs,
+                goal.quiet,
+                partial(rows.insert, number),
+                lambda done, total: task.update(100 * done // total),
+                rows.destination(number),
+            )
         rows.apply(number, changes)
         _store_boots(rows.cursor, changes, goal.logs)
         saves |= changes.must_save

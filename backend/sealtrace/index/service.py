@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sealtrace import _engine
 from sealtrace.attestation.levels import with_runs
 from sealtrace.errors import StorageFailure
 from sealtrace.evidence.models import Log
@@ -40,6 +41,13 @@ class _Arrivals:
                 self._seen[log.number] = (log.head, now)
         latest = now - QUIET_SECONDS if self.are_awaited else float("inf")
         return {log.number for log in logs if self._seen[log.number][1] <= latest}
+
+
+class EarlyScans(dict[str, _engine.EarlyScan]):
+    """By log id, what sealing found out about the imports that are under way."""
+
+    def __init__(self, _: DataFolder) -> None:
+        super().__init__()
 
 
 def catch_up(folder: DataFolder, *, graph: bool = True) -> None:
@@ -161,7 +169,10 @@ def name_logs(folder: DataFolder, numbers: set[int]) -> str:
 
 def _goal(folder: DataFolder, graph: bool) -> Goal:
     logs = with_runs(folder, list_logs(folder))
-    return Goal(logs, folder.shared(_Arrivals).quiet(logs), graph)
+    arrivals = folder.shared(_Arrivals)
+    return Goal(
+        logs, arrivals.quiet(logs), graph, not arrivals.are_awaited, folder.shared(EarlyScans)
+    )
 
 
 def _is_foreign(position: Position, goal: Goal) -> bool:

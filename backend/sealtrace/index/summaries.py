@@ -1,37 +1,28 @@
 """What one log added to the index."""
 
 import json
-from collections import defaultdict
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from sealtrace import _engine
 from sealtrace.evidence.service import get_log
 from sealtrace.folder import DataFolder
 from sealtrace.index.blind_spots import blind_spots
 from sealtrace.index.boots import BootCounts, iso_millis, logged_calls, read_boots
-from sealtrace.index.database import Cursor, numbers, packed
-from sealtrace.index.needs import Present, remote
 from sealtrace.index.omissions import UNEXPANDED_REMEDY, unexpanded
 from sealtrace.index.schemas import BlindSpot, Boot, HostSummary, LogSummary, UnparsedLine
 from sealtrace.masking.documents import unparsed_line
 from sealtrace.masking.service import for_viewer
 from sealtrace.text import lossless
 
-if TYPE_CHECKING:
-    from sealtrace.elastic.reading import Reading
-
 _LONGEST_SHOWN_LINE = 1000
 _UNNAMED_HOST = "unknown"
 
 
-def summary(folder: DataFolder, log_id: str, *, with_pids: bool = True) -> LogSummary:
-    """Reused pids are counted in the graph, which takes far longer than all the rest."""
+def summary(folder: DataFolder, log_id: str) -> LogSummary:
     number = get_log(folder, log_id).number
     with folder.index.cursor() as cursor:
         every_boot = read_boots(cursor)
         found = [(boot, share) for boot in every_boot if (share := boot.share(number))]
-        reused_pids = _reused_pids(cursor, [boot.number for boot, _ in found]) if with_pids else {}
         counted = cursor.execute("SELECT count(*) FROM unparsed WHERE log = ?", [number])
         ((unparsed,),) = counted.fetchall()
     hosts = []
@@ -42,7 +33,7 @@ def summary(folder: DataFolder, log_id: str, *, with_pids: bool = True) -> LogSu
             HostSummary(
                 name=name,
                 events=sum(share["events"] for _, share in pairs),
-                boots=[_boot(boot, reused_pids.get(boot.number, 0)) for boot in boots],
+                boots=[_boot(boot) for boot in boots],
                 blind_spots=[
                     *_unexpanded(boots),
                     *blind_spots(logged_calls(boots)),
@@ -106,38 +97,7 @@ def _unnamed(host: str, every_boot: list[BootCounts]) -> list[BlindSpot]:
     ]
 
 
-def _reused_pids(cursor: Cursor, boots: list[int]) -> dict[int, int]:
-    """An exec makes another node under the same pid, which is no reuse."""
-    if reading := remote(cursor):
-        return _reused_pids_in_documents(reading, boots)
-    rows = cursor.execute(
-        f"""
-        SELECT boot, count(DISTINCT id) - count(DISTINCT pid) FROM nodes
-        WHERE pid IS NOT NULL AND boot IN (SELECT {numbers("?")})
-            AND id NOT IN (SELECT target FROM closed_edges WHERE action = 'exec')
-        GROUP BY boot
-        """,
-        [packed(boots)],
-    )
-    return dict(rows.fetchall())
-
-
-def _reused_pids_in_documents(reading: "Reading", boots: list[int]) -> dict[int, int]:
-    from sealtrace.elastic.filters import matching
-
-    execs = reading.values("closed_edges", matching({"boot": boots, "action": "exec"}), ["target"])
-    made_by_exec = {node for (node,) in execs}
-    nodes: defaultdict[int, set[int]] = defaultdict(set)
-    pids: defaultdict[int, set[int]] = defaultdict(set)
-    processes = matching({"boot": boots, "pid": Present()})
-    for boot, node, pid in reading.values("nodes", processes, ["boot", "id", "pid"]):
-        if node not in made_by_exec:
-            nodes[boot].add(node)
-            pids[boot].add(pid)
-    return {boot: len(nodes[boot]) - len(pids[boot]) for boot in nodes}
-
-
-def _boot(boot: BootCounts, reused_pids: int) -> Boot:
+def _boot(boot: BootCounts) -> Boot:
     counts = boot.counts
     return Boot(
         first=iso_millis(counts["first"]),
@@ -148,5 +108,5 @@ def _boot(boot: BootCounts, reused_pids: int) -> Boot:
         missing_serials=counts["missing_serials"],
         gaps=[{"first": first, "last": last} for first, last in counts["gaps"]],
         rollovers=counts["rollovers"],
-        reused_pids=reused_pids,
+        reused_pids=counts["reused_pids"],
     )

@@ -13,7 +13,6 @@ from sealtrace import _engine
 from sealtrace.errors import BadInput, NotFound
 from sealtrace.evidence.models import Log
 from sealtrace.folder import DataFolder
-from sealtrace.imports.offers import counted
 from sealtrace.imports.paths import Selection
 from sealtrace.progress import Progress
 from sealtrace.search.query.times import TIME_FORMS, time_span
@@ -51,8 +50,8 @@ def of_files(selection: Selection, progress: Progress) -> Iterator[Source]:
     with tempfile.TemporaryDirectory(prefix="sealtrace-") as name:
         scratch = Path(name)
         with progress.task("Reading", selection.total_bytes, "bytes") as task:
-            log_id, head, text = _engine.seal_import(
-                scratch, counted(selection.offers(), task), None, None, None
+            log_id, head, text, _ = _engine.seal_import(
+                scratch, selection.offers(), None, None, None, task.advance
             )
         _engine.publish_log(scratch, log_id)
         manifest = loads(text)

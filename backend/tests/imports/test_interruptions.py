@@ -14,6 +14,7 @@ from backend.tests.support import PATIENCE_SECONDS, Cli, environment, serving
 from sealtrace.folder import DataFolder
 from sealtrace.imports import service
 from sealtrace.imports.originals import import_logs
+from sealtrace.imports.sealing import stage
 
 INTRUSION_EVENTS = 5545
 
@@ -99,7 +100,8 @@ def test_an_abandoned_upload_leaves_nothing(cli: Cli, log: bytes) -> None:
 
 
 def test_a_stop_between_sealing_and_indexing_is_resumed(folder: DataFolder, log: bytes) -> None:
-    log_id = service.seal(folder, offers({"audit.log": log}), NO_OPTIONS, None)
+    staged = stage(folder, offers({"audit.log": log}), NO_OPTIONS, None)
+    log_id = service.register(folder, staged, None)
     report = load(folder, {"audit.log": log})
     assert (report["id"], report["events"], report["duplicates"]) == (log_id, 493, 0)
     assert len(import_logs(folder)) == len(list(folder.evidence_path.iterdir())) == 1

@@ -64,14 +64,16 @@ impl Survey {
         })
     }
 
-    pub fn observe(&mut self, record: &[u8]) {
+    /// Returns what [`unwrap`](super::unwrap) will, unless that depends on the clock that is yet to be settled.
+    #[inline]
+    pub fn observe<'a>(&mut self, record: &'a [u8]) -> Option<Unwrapped<'a>> {
         let mut reading = Reading::new(&self.clock);
-        let stamp = match reading.record(record) {
+        let (unwrapped, doubts) = (reading.record(record), reading.doubts);
+        let stamp = match &unwrapped {
             Unwrapped::Line(line) => Some(line.stamp),
             Unwrapped::Rebuilt(lines) => lines.first().map(|line| line.stamp),
             Unwrapped::Filler | Unwrapped::Unparsed => None,
         };
-        let doubts = reading.doubts;
         // A date that the provisional order cannot read may be readable in the final one.
         let is_readable = |time: PrintedTime| ORDERS.iter().any(|&order| time.read(order).is_some());
         self.audit_records += u64::from(stamp.is_some() || doubts.time.is_some_and(is_readable));
@@ -79,7 +81,7 @@ impl Survey {
             self.dated_millis = Some(stamp.millis);
         }
         if doubts.is_empty() {
-            return;
+            return Some(unwrapped);
         }
         for doubt in Doubt::ALL {
             self.doubts[doubt as usize] += u64::from(doubts.has(doubt));
@@ -87,6 +89,7 @@ impl Survey {
         if let Some(time) = doubts.time.filter(|&time| is_readable(time)) {
             self.try_orders(time);
         }
+        (!doubts.has(Doubt::NoZone) && !doubts.has(Doubt::NoYear)).then_some(unwrapped)
     }
 
     fn try_orders(&mut self, time: PrintedTime) {

@@ -32,7 +32,7 @@ fn is_unparsed(record: impl AsRef<[u8]>) -> bool {
 }
 
 fn survey(mut survey: Survey, records: &[impl AsRef<[u8]>]) -> Findings {
-    records.iter().for_each(|record| survey.observe(record.as_ref()));
+    records.iter().for_each(|record| drop(survey.observe(record.as_ref())));
     survey.finish()
 }
 
