@@ -20,6 +20,7 @@ mod lineage;
 mod listeners;
 mod matches;
 mod notes;
+mod pids;
 mod process;
 mod recent;
 #[cfg(test)]
