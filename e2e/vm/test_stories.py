@@ -180,7 +180,8 @@ def test_files_stay_managed_through_a_kill_and_a_reboot_and_the_time_between_is_
     # There is no server yet.
     with follower.attached("--classified", SECRET) as run:
         play()
-        wait_until(lambda: "dash" in in_words(follower.lists()["current"]))
+        # The shell has the secret by the time that it says `pause` on its line.
+        wait_until(lambda: "/dev/ttyS1" in in_words(follower.lists()["ever"]))
         run.process.kill()
     play()
     with follower.attached() as run:
@@ -195,7 +196,7 @@ def test_files_stay_managed_through_a_kill_and_a_reboot_and_the_time_between_is_
         lists = run.detach()
 
     files = [f"{HR}/{name}" for name in ("salaries", "first", "later", "second")]
-    assert_views(server, lists, ever=[*files, "dash", "cp"], current=files)
+    assert_views(server, lists, ever=[*files, "/dev/ttyS1", "dash", "cp"], current=files)
     gaps = follower.sealed(GAP)
     assert len(gaps) == 2 and all(b"the guest was not watched from" in gap for gap in gaps)
     assert verdict(server) == "gaps" and sorted(findings(server)) == ["gap", "gap", "recovery"]
