@@ -22,6 +22,8 @@ from sealtrace.progress import Progress
 
 #: So much work is done again after a crash, at most.
 SAVE_SECONDS = 300
+#: Bytes in a list take DuckDB twenty times their size in memory, so longer ones go alone.
+_LISTED_BYTES = 16 << 10
 
 
 @dataclass(frozen=True)
@@ -160,7 +162,10 @@ def _store_state(rows: Rows, indexer: _engine.Indexer) -> None:
     parts = indexer.take_state()
     names = [name for name, _ in parts]
     rows.cursor.execute("DELETE FROM state WHERE name IN (SELECT unnest(?))", [names])
-    _insert_rows(rows.cursor, "state", parts)
+    _insert_rows(rows.cursor, "state", [it for it in parts if len(it[1]) <= _LISTED_BYTES])
+    for part in parts:
+        if len(part[1]) > _LISTED_BYTES:
+            rows.cursor.execute("INSERT INTO state VALUES (?, ?)", part)
     rows.note_saved()
 
 
