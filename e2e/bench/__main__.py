@@ -6,12 +6,24 @@ import tempfile
 from pathlib import Path
 
 from backend.tests.support import ROOT
-from e2e.bench import agent, audits, elastic, exhibit, fleet, importing, panning, probe, questions
+from e2e.bench import (
+    agent,
+    audits,
+    elastic,
+    exhibit,
+    fleet,
+    growth,
+    importing,
+    panning,
+    probe,
+    questions,
+)
 
 PAGE = ROOT / "docs/benchmarks.md"
-# `import` is first, as its commands' peak memory is never less than this process's.
+# The first two measure memory, and their commands' peak is never less than this process's.
 BENCHMARKS = {
     "import": importing.run,
+    "growth": growth.run,
     "questions": questions.run,
     "panning": panning.run,
     "exhibit": exhibit.run,
@@ -40,4 +52,5 @@ def publish(name: str, table: str) -> None:
     PAGE.write_text(marked.sub(lambda _: table, PAGE.read_text(), count=1))
 
 
-main()
+if __name__ == "__main__":
+    main()
