@@ -29,7 +29,7 @@ _SCRATCH = "next"
 
 # Beyond this, DuckDB spills to a folder beside its file.
 _MEMORY_LIMIT = "512MB"
-_FRUGAL_MEMORY_LIMIT = "128MB"
+_FRUGAL_MEMORY_LIMIT = "96MB"
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "memory_limit": _MEMORY_LIMIT,
