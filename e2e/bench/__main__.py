@@ -12,6 +12,7 @@ from e2e.bench import (
     elastic,
     exhibit,
     fleet,
+    growth,
     importing,
     monitor,
     panning,
@@ -21,9 +22,10 @@ from e2e.bench import (
 )
 
 PAGE = ROOT / "docs/benchmarks.md"
-# `import` is first, as its commands' peak memory is never less than this process's.
+# The first two measure memory, and their commands' peak is never less than this process's.
 BENCHMARKS = {
     "import": importing.run,
+    "growth": growth.run,
     "questions": questions.run,
     "panning": panning.run,
     "exhibit": exhibit.run,
@@ -54,4 +56,5 @@ def publish(name: str, table: str) -> None:
     PAGE.write_text(marked.sub(lambda _: table, PAGE.read_text(), count=1))
 
 
-main()
+if __name__ == "__main__":
+    main()
