@@ -34,7 +34,7 @@ class Log(NamedTuple):
 
 def write(name: str, events: int, path: Path) -> Log:
     """In another process, as a command's peak memory is never less than its parent's."""
-    print(f"Writing {events:,} events: {name}", file=sys.stderr)
+    print(f"Writing a log: {name}", file=sys.stderr)
     with ProcessPoolExecutor(1) as pool:
         return pool.submit(_write, name, events, path).result()
 

@@ -78,6 +78,10 @@ def timed(play: Play) -> float:
     return time.perf_counter() - start
 
 
+def copies(follower: Follower) -> int:
+    return sum(row["label"].startswith("/written/") for row in follower.lists()["ever"])
+
+
 def traced(follower: Follower, way: str, log: str, files: int) -> Cost:
     play = prepare(follower.vm, files)
     with follower.attached("--classified", "/secret", "--intercept", way, "--log", log) as tracer:
@@ -85,7 +89,7 @@ def traced(follower: Follower, way: str, log: str, files: int) -> Cost:
         before = cpu_seconds(tracer.process.pid)
         seconds = timed(play)
         # The last changes are still to be saved and sealed.
-        wait_until(lambda: len(follower.lists()["ever"]) == files + 2)
+        wait_until(lambda: copies(follower) == files)
         used = cpu_seconds(tracer.process.pid) - before
         summary = tracer.detach()
     play()
