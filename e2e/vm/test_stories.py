@@ -169,6 +169,18 @@ def assert_marked_as_a_guest(server: Server, cli: Cli) -> None:
     assert "Serials are missing" not in notes
 
 
+def test_a_first_tracer_that_is_killed_at_once_still_leaves_a_gap(
+    vm: Machine, follower: Follower
+) -> None:
+    with follower.attached("--classified", SECRET) as run:
+        wait_until(lambda: follower.status()["blocks"])
+        run.process.kill()
+    with follower.attached() as run:
+        run.detach()
+    (gap,) = follower.sealed(GAP)
+    assert b"the guest was not watched from" in gap
+
+
 def test_files_stay_managed_through_a_kill_and_a_reboot_and_the_time_between_is_a_gap(
     vm: Machine, follower: Follower, server: Server
 ) -> None:

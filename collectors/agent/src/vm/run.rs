@@ -18,7 +18,7 @@ use super::watching::{Desk, NOT_ATTACHED, Watch, broken, now};
 use crate::capture::{Capture, Inputs, Quotes};
 use crate::config::Config;
 use crate::error::{Error, Result, tell};
-use crate::journal::{Journal, positions_in, start_core};
+use crate::journal::{Journal, is_clean_stop, positions_in, start_core};
 use crate::run::{counted, kind_of_start, wait_for_acknowledgement};
 use crate::ship::{self, Inbox, Link, Outbox};
 use crate::spool::Reader;
@@ -63,7 +63,11 @@ pub fn run(settings: &Settings) -> Result<Summary> {
     if last_block.is_some() && positions.guest.is_none() {
         return Err(settings.not_its_own(&identity));
     }
-    let position = positions.guest.unwrap_or_default();
+    let mut position = positions.guest.unwrap_or_default();
+    // A first run can be killed before a block says how far it has watched. Its gap starts at its last block.
+    if let Some(last) = last_block.as_ref().filter(|last| !is_clean_stop(last)) {
+        position.watched_until.get_or_insert(last.header().time_micros.saturating_mul(1000));
+    }
 
     let hypervisor = enrol::host_name()?;
     let rules = json!({
